@@ -1,0 +1,98 @@
+# demo    time the main job, on generated images or on DATA=folder
+# test    run every test
+# lint    clang-format, clang-tidy, ruff and mypy
+# format  apply the formatters
+# fuzz    fuzz the JPEG decoder for FUZZ_SECONDS
+# bench   time Headrace beside its peers, on the JPEGs in PHOTOS=folder (needs micromamba)
+
+PYTHON ?= python3
+FUZZ_SECONDS ?= 1200
+PEERS ?= build/peers
+BENCH_DATA ?= build/bench-data
+BIN := .venv/bin
+JOBS := $(shell nproc)
+
+BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv libfmt-dev libhwy-dev \
+  libjpeg-dev libpng-dev libwebp-dev libxxhash-dev
+TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev
+LINT_PACKAGES := clang-format-19 clang-tidy-19
+
+CXX_FOLDERS := include src bindings tests fuzz examples
+CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cc' -o -name '*.h')
+PIP_BUILD := $(BIN)/pip install -q --no-deps --no-build-isolation -Cbuild-dir=build/release \
+  -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+CLANG_BUILD := -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
+  -DCMAKE_BUILD_TYPE=Sanitize -DHEADRACE_TESTS=ON -DHEADRACE_WERROR=ON
+
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: demo test lint format fuzz bench build-tools test-tools test-build address-build \
+  test-cpp test-python test-address test-threads
+.NOTPARALLEL:
+
+build-tools:
+	@scripts/install_debian_packages.sh $(BUILD_PACKAGES)
+	@test -x $(BIN)/pip || { $(PYTHON) -m venv .venv && $(BIN)/pip install -q --upgrade pip; }
+	$(BIN)/pip install -q -c tests/requirements.txt nanobind scikit-build-core numpy pillow
+
+test-tools: build-tools
+	@scripts/install_debian_packages.sh $(TEST_PACKAGES)
+	$(BIN)/pip install -q -r tests/requirements.txt
+
+demo: build-tools
+	$(PIP_BUILD) .
+ifndef DATA
+	$(BIN)/python bench/datasets.py build/demo-images
+endif
+	$(BIN)/headrace bench "$${DATA:-build/demo-images}"
+
+test: test-cpp test-address test-threads test-python
+
+test-build: test-tools
+	$(PIP_BUILD) -Ccmake.define.HEADRACE_TESTS=ON -Ccmake.define.HEADRACE_WERROR=ON .
+
+test-cpp: test-build
+	ctest --test-dir build/release --output-on-failure -j $(JOBS)
+
+test-python: test-build
+	$(BIN)/pytest -q
+
+address-build: test-tools
+	cmake -S . -B build/address $(CLANG_BUILD) -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' \
+	  -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_FUZZ=ON
+	ninja -C build/address -j $(JOBS) --quiet
+
+test-address: address-build
+	ctest --test-dir build/address --output-on-failure -j $(JOBS)
+
+# One SIMD target is enough to find a race.
+test-threads: test-tools
+	cmake -S . -B build/threads $(CLANG_BUILD) -DHEADRACE_SANITIZE=thread \
+	  -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only -DHWY_COMPILE_ONLY_STATIC'
+	ninja -C build/threads -j $(JOBS) --quiet
+	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache'
+
+fuzz: address-build
+	build/address/fuzz/write_jpeg_seeds build/jpeg-corpus
+	build/address/fuzz/fuzz_jpeg -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ \
+	  build/jpeg-corpus
+
+lint: test-build
+	@scripts/install_debian_packages.sh $(LINT_PACKAGES)
+	@clang-format-19 --dry-run --Werror $(CXX_FILES)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	cp build/release/bindings/_native.pyi python/headrace/
+	$(BIN)/mypy
+	find $(CXX_FOLDERS) -name '*.cc' | xargs -P $(JOBS) -n 1 clang-tidy-19 --quiet -p build/release \
+	  --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics
+
+format: test-tools
+	@scripts/install_debian_packages.sh $(LINT_PACKAGES)
+	@clang-format-19 -i $(CXX_FILES)
+	$(BIN)/ruff format .
+
+bench: test-build
+	bench/install_peers.sh $(PEERS)
+	$(BIN)/python bench/run.py --photos "$${PHOTOS:?give PHOTOS=folder}" --peers $(PEERS) \
+	  --data $(BENCH_DATA)

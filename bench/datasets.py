@@ -1,0 +1,95 @@
+"""Makes the benchmarks' data. Run alone, it makes the folder of images for `make demo`."""
+
+import io
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+FILES = 4000
+LARGE_FILES = 320
+CLASSES = 10
+
+
+def _encoded(image: Image.Image, **options: int) -> bytes:
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", **options)
+    return stream.getvalue()
+
+
+def write_copies(folder: Path, originals: Iterable[bytes], count: int) -> None:
+    """Each copy gets a comment of its own, so that no cache knows it from another."""
+    files = list(originals)
+    for i in range(count):
+        data, comment = files[i % len(files)], b"%010d" % i
+        path = folder / f"class{i % CLASSES}" / f"{i:06}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data[:2] + b"\xff\xfe\x00\x0c" + comment + data[2:])
+
+
+def _noise(count: int, side: int) -> Iterable[bytes]:
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        yield _encoded(Image.fromarray(rng.integers(0, 256, (side, side, 3), np.uint8)), quality=75)
+
+
+def _mosaics(photos: list[Path]) -> Iterable[bytes]:
+    """4000 x 3000 from 16 photographs, with a sensor's noise, saved as a phone would."""
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        canvas = Image.new("RGB", (4000, 3000))
+        for i, index in enumerate(rng.choice(len(photos), 16)):
+            tile = Image.open(photos[index]).convert("RGB").resize((1000, 750), Image.BICUBIC)
+            canvas.paste(tile, (i % 4 * 1000, i // 4 * 750))
+        pixels = np.asarray(canvas) + rng.normal(0, 2, (3000, 4000, 1)).astype(np.float32)
+        yield _encoded(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), quality=92)
+
+
+def _textures(count: int) -> Iterable[bytes]:
+    """Noise at many scales, which compresses about as ImageNet's photographs do."""
+    rng = np.random.default_rng(0)
+    for i in range(count):
+        pixels = np.full((375, 500, 3), 128, np.float32)
+        for cells, strength in ((4, 40), (16, 20), (64, 12), (250, 7)):
+            for channel, layer in enumerate(rng.normal(0, strength, (3, cells, cells))):
+                smooth = Image.fromarray(layer.astype(np.float32)).resize((500, 375), Image.BICUBIC)
+                pixels[..., channel] += np.asarray(smooth)
+        image = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+        yield _encoded(image, quality=94, subsampling=2 if i % 4 == 0 else 0)
+
+
+def _arrays(folder: Path, count: int, side: int, channels: int) -> None:
+    rng = np.random.default_rng(0)
+    np.save(folder / "images.npy", rng.integers(0, 256, (count, side, side, channels), np.uint8))
+    np.save(folder / "labels.npy", rng.integers(0, CLASSES, count))
+
+
+def _once(folder: Path, fill: Callable[[Path], None]) -> Path:
+    if not folder.exists():
+        draft = folder.with_suffix(".draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        fill(draft)
+        draft.rename(folder)
+    return folder
+
+
+def make(name: str, root: Path, photo_folder: Path) -> Path:
+    photos = sorted(p for p in photo_folder.iterdir() if p.suffix.lower() in (".jpg", ".jpeg"))
+    tiny = (_encoded(Image.open(p).convert("RGB").resize((32, 32)), quality=90) for p in photos)
+    makers: dict[str, Callable[[Path], None]] = {
+        "photos": lambda to: write_copies(to, (p.read_bytes() for p in photos), FILES),
+        "noise": lambda to: write_copies(to, _noise(FILES, 256), FILES),
+        "large": lambda to: write_copies(to, _mosaics(photos), LARGE_FILES),
+        "tiny": lambda to: write_copies(to, tiny, 45_000),
+        "cifar": lambda to: _arrays(to, 50_000, 32, 3),
+        "mnist": lambda to: _arrays(to, 60_000, 28, 1),
+    }
+    return _once(root / name, makers[name])
+
+
+if __name__ == "__main__":
+    _once(Path(sys.argv[1]), lambda to: write_copies(to, _textures(50), FILES))

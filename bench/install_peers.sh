@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs the peers into environments of their own under $1. Needs micromamba.
+set -euo pipefail
+root=$(realpath -m "$1")
+
+create() {
+  local name=$1
+  shift
+  micromamba create -q -y -p "$root/$name" -c conda-forge python=3.11 pip "$@"
+}
+
+install_torch() {
+  create torch pytorch-cpu 'torchvision=*=cpu*' pillow ffmpeg
+  "$root/torch/bin/pip" install -q webdataset spdl
+}
+
+install_dali() {
+  create dali numpy
+  "$root/dali/bin/pip" install -q nvidia-dali-cuda120
+}
+
+# FFCV compiles against OpenCV 4 and libjpeg-turbo, which it finds through pkg-config.
+install_ffcv() {
+  create ffcv pytorch-cpu 'torchvision=*=cpu*' 'numpy<2' numba 'libopencv=4.*=headless*' \
+    'py-opencv=4' libjpeg-turbo pkg-config setuptools
+  local prefix=$root/ffcv
+  "$prefix/bin/pip" install -q terminaltables pytorch_pfn_extras fastargs assertpy tqdm psutil 'numpy<2'
+  PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig \
+    "$prefix/bin/pip" install -q --no-deps --no-build-isolation ffcv
+}
+
+for name in torch dali ffcv; do
+  if [[ ! -e $root/$name/installed ]]; then
+    "install_$name"
+    touch "$root/$name/installed"
+  fi
+done

@@ -1,0 +1,116 @@
+"""Times Headrace beside its peers, each in a process of its own, and prints the ratios."""
+
+import argparse
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import datasets
+from works import WORKS, Work
+
+CORES = len(os.sched_getaffinity(0))
+TIMEOUT_SECONDS = 600
+QUIET = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_ALBUMENTATIONS_UPDATE": "1",
+    "DO_NOT_TRACK": "1",
+    "PYTHONWARNINGS": "ignore",
+}
+
+
+class Contestant(NamedTuple):
+    name: str
+    module: str
+    environment: str | None  # None for this interpreter.
+    choices: dict[str, list[Any]]  # Every combination is tried, and the fastest counts.
+
+
+def contestants(work: Work) -> list[Contestant]:
+    counts = [CORES, CORES + 1]
+    if work.recipe == "python":  # In one environment, so that both call the same Pillow.
+        return [
+            Contestant("Headrace", "headrace", None, {"workers": counts}),
+            Contestant("PyTorch", "pytorch", None, {"workers": [0, *counts, 2 * CORES]}),
+        ]
+    if work.recipe == "small":
+        return [
+            Contestant("Headrace", "headrace", None, {}),
+            Contestant("PyTorch", "pytorch", "torch", {"workers": [0, CORES]}),
+            Contestant("DALI", "dali", "dali", {"threads": [1, CORES]}),
+            Contestant("FFCV", "ffcv", "ffcv", {"mode": ["raw"], "workers": [1, CORES]}),
+        ]
+    decoders = ["torchvision", "pillow", *(["draft"] if work.data == "large" else [])]
+    chosen = [
+        Contestant("Headrace", "headrace", None, {}),
+        Contestant("Headrace, 1 thread", "headrace", None, {"threads": [1]}),
+        Contestant("PyTorch", "pytorch", "torch", {"workers": counts, "decoder": decoders}),
+        Contestant("DALI", "dali", "dali", {"threads": counts, "fast_idct": [False, True]}),
+        Contestant("FFCV", "ffcv", "ffcv", {"mode": ["jpg"], "workers": [CORES]}),
+        Contestant("WebDataset", "webdataset", "torch", {"workers": [CORES], "decoder": decoders}),
+        Contestant(
+            "SPDL", "spdl", "torch", {"threads": counts, "decoder": ["ffmpeg", decoders[0]]}
+        ),
+    ]
+    if work.data == "photos" and work.recipe == "train":
+        raw = {"mode": ["raw"], "workers": [CORES]}
+        chosen.append(Contestant("FFCV, raw pixels", "ffcv", "ffcv", raw))
+    return chosen
+
+
+def measure(python: Path, module: str, work: str, folder: Path, setting: Any) -> dict[str, Any]:
+    script = Path(__file__).with_name("measure.py")
+    command = ["timeout", str(TIMEOUT_SECONDS), python, script, module, work, folder]
+    with tempfile.TemporaryDirectory(dir=folder.parent) as cache:
+        environment = {**os.environ, **QUIET, "HEADRACE_CACHE": cache}
+        done = subprocess.run(
+            [*command, json.dumps(setting)], env=environment, capture_output=True, text=True
+        )
+    if done.returncode != 0:
+        sys.exit(f"{module} with {setting} failed:\n{done.stderr[-3000:]}")
+    return {**json.loads(done.stdout.splitlines()[-1]), "setting": setting}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=Path, required=True, help="a flat folder of JPEGs")
+    parser.add_argument("--peers", type=Path, required=True, help="made by install_peers.sh")
+    parser.add_argument("--data", type=Path, required=True, help="where to keep generated data")
+    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
+    parser.add_argument("--only", nargs="+", metavar="MODULE", help="such as headrace or dali")
+    options = parser.parse_args()
+
+    for name in options.works:
+        folder = datasets.make(WORKS[name].data, options.data, options.photos)
+        print(f"\n{name}: images/s in later epochs, and in the first", flush=True)
+        results = {}
+        for each in contestants(WORKS[name]):
+            if options.only and each.module not in options.only:
+                continue
+            python = Path(sys.executable)
+            if each.environment is not None:
+                python = options.peers / each.environment / "bin" / "python"
+            settings = [
+                dict(zip(each.choices, values, strict=True))
+                for values in itertools.product(*each.choices.values())
+            ]
+            runs = [measure(python, each.module, name, folder, setting) for setting in settings]
+            best = results[each.name] = max(runs, key=lambda run: run["steady"])
+            print(
+                f"  {each.name:20}{best['steady']:12,.0f}{best['first']:12,.0f}  {best['setting']}",
+                flush=True,
+            )
+        ours = results.get("Headrace")
+        peers = {k: v for k, v in results.items() if "Headrace" not in k and "raw" not in k}
+        if ours and peers:
+            rival = max(peers, key=lambda key: peers[key]["steady"])
+            ratios = [ours[key] / peers[rival]["steady"] for key in ("steady", "first")]
+            print(f"  {ratios[0]:.1f}x {rival}; our first epoch is {ratios[1]:.1f}x its later ones")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""The jobs that every contestant does. All end in shuffled batches of float32 NCHW and labels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+MEAN = (0.485, 0.456, 0.406)
+STD = (0.229, 0.224, 0.225)
+
+
+@dataclass(frozen=True)
+class Work:
+    data: str  # See datasets.py.
+    # "train": RandomResizedCrop(224), flip. "val": Resize(256), CenterCrop(224). "flip": flip.
+    # "small": crop after padding by 4, flip, cutout of 8. "python": a __getitem__ with Pillow.
+    recipe: str
+    side: int
+    batch_size: int = 64
+    channels: int = 3
+
+    @property
+    def mean(self) -> tuple[float, ...]:
+        return MEAN[: self.channels]
+
+    @property
+    def std(self) -> tuple[float, ...]:
+        return STD[: self.channels]
+
+
+WORKS = {
+    "photos": Work("photos", "train", 224),
+    "noise": Work("noise", "flip", 256),
+    "validation": Work("photos", "val", 224),
+    "large": Work("large", "train", 224),
+    **{f"cifar-{n}": Work("cifar", "small", 32, n) for n in (16, 128, 1024)},
+    **{f"mnist-{n}": Work("mnist", "small", 28, n, 1) for n in (16, 128, 1024)},
+    "python-small": Work("tiny", "python", 32),
+    "python-large": Work("photos", "python", 224),
+}
+
+
+def image_files(folder: Path) -> list[tuple[str, int]]:
+    classes = sorted(path for path in folder.iterdir() if path.is_dir())
+    return [(str(f), label) for label, each in enumerate(classes) for f in sorted(each.iterdir())]

@@ -1,0 +1,14 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+             OPTIONAL_COMPONENTS Development.SABIModule)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+nanobind_add_module(_native STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_native PRIVATE headrace)
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+nanobind_add_stub(_native_stub MODULE _native OUTPUT _native.pyi
+                  PYTHON_PATH $<TARGET_FILE_DIR:_native> DEPENDS _native)
+
+install(TARGETS _native LIBRARY DESTINATION headrace COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION headrace
+        COMPONENT python EXCLUDE_FROM_ALL)

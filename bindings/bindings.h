@@ -1,0 +1,71 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <string>
+
+#include "headrace/headrace.h"
+
+namespace nb = nanobind;
+
+// File names need not be UTF-8, so strings cross as os.fsdecode and os.fsencode have them.
+template <>
+struct nanobind::detail::type_caster<std::string> {
+  NB_TYPE_CASTER(std::string, const_name("str"))
+
+  bool from_python(handle text, uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    const object encoded = steal(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
+    if (!encoded.is_valid()) {
+      PyErr_Clear();
+      return false;
+    }
+    value.assign(PyBytes_AsString(encoded.ptr()), PyBytes_Size(encoded.ptr()));
+    return true;
+  }
+
+  static handle from_cpp(std::string_view text, rv_policy /*policy*/,
+                         cleanup_list* /*cleanup*/) noexcept {
+    return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()),
+                                "surrogateescape");
+  }
+};
+
+namespace headrace::python {
+
+template <class... Constraints>
+using InputArray = nb::ndarray<nb::ro, nb::device::cpu, Constraints...>;
+using Columns = nb::typed<nb::dict, nb::str, nb::any>;
+using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
+
+// What a kHostRow value says.
+struct HostRow {
+  int64_t table;
+  int64_t key;
+  int64_t row;
+};
+
+// These take values that own their memory, and share it. A bfloat16 array comes as a structured
+// one with a single field of that name.
+nb::object to_python(const Value& value);
+nb::object to_python(const ValueColumn& column);
+Columns to_python(const Sample& sample);
+nb::object to_python(const SampleError& error);
+
+// Copies. What is not a number, text, bytes or a NumPy array of numbers is pickled.
+Value to_value(nb::handle object, bool image = false);
+DType dtype_of(nb::dlpack::dtype dtype);
+
+void bind_errors();
+void bind_values(nb::module_& module);
+void bind_dataset(nb::module_& module);
+void bind_transforms(nb::module_& module);
+void bind_loader(nb::module_& module);
+
+}  // namespace headrace::python

@@ -1,0 +1,147 @@
+#include "bindings.h"
+
+namespace headrace::python {
+namespace {
+
+using namespace nb::literals;
+
+// Lets go of a Python object from any thread, and not at all once the interpreter has ended.
+std::shared_ptr<const void> share(const InputArray<>& array) {
+  return {new InputArray<>(array), [](const InputArray<>* held) {
+            if (nb::is_alive()) delete held;
+          }};
+}
+
+Column array_column(std::string name, Field field, const InputArray<>& array) {
+  StridedArray strided{array.data(), dtype_of(array.dtype()), {}, {}, share(array)};
+  for (size_t axis = 0; axis < array.ndim(); ++axis) {
+    strided.shape.push_back(static_cast<int64_t>(array.shape(axis)));
+    strided.strides.push_back(array.stride(axis) * static_cast<int64_t>(array.itemsize()));
+  }
+  const auto kind = field.kind == Field::Kind::kImage ? Value::Kind::kImage : Value::Kind::kArray;
+  return {std::move(name), std::move(field), array_source(std::move(strided), kind)};
+}
+
+Column list_column(std::string name, Field field, const nb::list& objects) {
+  std::vector<Value> values;
+  values.reserve(objects.size());
+  for (const nb::handle object : objects) {
+    values.push_back(to_value(object, field.kind == Field::Kind::kImage));
+  }
+  return {std::move(name), std::move(field), list_source(values)};
+}
+
+template <class Call>
+auto without_gil(const Call& call) {
+  const nb::gil_scoped_release released;
+  return call();
+}
+
+void bind_schema(nb::module_& module) {
+  nb::enum_<Field::Kind>(module, "FieldKind")
+      .value("IMAGE", Field::Kind::kImage)
+      .value("CLASS_LABEL", Field::Kind::kClassLabel)
+      .value("TENSOR", Field::Kind::kTensor)
+      .value("TEXT", Field::Kind::kText)
+      .value("BYTES", Field::Kind::kBytes)
+      .value("OBJECT", Field::Kind::kObject);
+
+  nb::class_<Field>(module, "Field")
+      .def_static("image", &Field::image)
+      .def_static("class_label", &Field::class_label)
+      .def_static("tensor",
+                  [](const std::string& dtype, const std::vector<int64_t>& shape) {
+                    return Field::tensor(dtype_named(dtype), Shape(shape));
+                  })
+      .def_static("text", &Field::text)
+      .def_static("bytes", &Field::bytes)
+      .def_static("object", &Field::object)
+      .def_ro("kind", &Field::kind)
+      .def_ro("channels", &Field::channels)
+      .def_ro("orient", &Field::orient)
+      .def_ro("names", &Field::names)
+      .def_prop_ro("dtype", [](const Field& field) { return std::string(name_of(field.dtype)); })
+      .def_prop_ro("shape", [](const Field& field) {
+        return std::vector<int64_t>(field.shape.begin(), field.shape.end());
+      });
+
+  nb::class_<Column>(module, "Column")
+      .def_static("of_array", &array_column)
+      .def_static("of_list", &list_column)
+      .def_static("of_host",
+                  [](std::string name, Field field, int64_t size, int64_t table, int64_t key,
+                     uint64_t fingerprint) {
+                    return Column{std::move(name), std::move(field),
+                                  host_source(size, table, key, fingerprint)};
+                  })
+      .def_ro("name", &Column::name)
+      .def_ro("field", &Column::field)
+      .def_prop_ro("needs_host", [](const Column& column) { return column.source->needs_host(); });
+}
+
+}  // namespace
+
+void bind_dataset(nb::module_& module) {
+  bind_schema(module);
+  using Names = std::vector<std::string>;
+  nb::class_<Dataset>(module, "Dataset")
+      .def(nb::init<std::vector<Column>>())
+      .def("__len__", &Dataset::size)
+      .def("columns", &Dataset::columns, nb::rv_policy::copy)
+      .def("column", [](const Dataset& self, const std::string& name) { return self.column(name); })
+      .def("fingerprint", &Dataset::fingerprint, ReleaseGil())
+      .def("raw", [](const Dataset& self,
+                     int64_t row) { return to_python(without_gil([&] { return self.raw(row); })); })
+      .def("sample",
+           [](const Dataset& self, int64_t row) {
+             return to_python(without_gil([&] { return read_sample(self, row); }));
+           })
+      .def("values",
+           [](const Dataset& self, const std::string& name) {
+             return nb::borrow<nb::any>(to_python(without_gil([&] { return self.values(name); })));
+           })
+      .def("take",
+           [](const Dataset& self, const InputArray<int64_t, nb::ndim<1>, nb::c_contig>& rows) {
+             return self.take({rows.data(), rows.data() + rows.size()});
+           })
+      .def("slice", &Dataset::slice)
+      .def("select", [](const Dataset& self, const Names& names) { return self.select(names); })
+      .def("rename", &Dataset::rename)
+      .def("with_column", &Dataset::with_column)
+      .def(
+          "filter_numbers",
+          [](const Dataset& self, const std::string& name, const std::vector<int64_t>& numbers) {
+            return self.filter(name, numbers);
+          },
+          ReleaseGil())
+      .def(
+          "filter_texts",
+          [](const Dataset& self, const std::string& name, const Names& texts) {
+            return self.filter(name, texts);
+          },
+          ReleaseGil())
+      .def(
+          "split",
+          [](const Dataset& self, const std::vector<double>& fractions, uint64_t seed,
+             const std::optional<std::string>& stratify) {
+            return self.split(fractions, seed, stratify);
+          },
+          "fractions"_a, "seed"_a, "stratify"_a.none(), ReleaseGil())
+      .def(
+          "encode_labels",
+          [](const Dataset& self, const std::string& name, std::optional<Names> classes) {
+            return self.encode_labels(name, std::move(classes));
+          },
+          "name"_a, "classes"_a.none(), ReleaseGil());
+
+  module.def("concat", [](const std::vector<Dataset>& parts) { return concat(parts); });
+  module.def(
+      "open",
+      [](const std::string& path, std::string format, std::map<std::string, Field> schema,
+         std::optional<bool> labels) {
+        return open(path, {std::move(format), std::move(schema), labels});
+      },
+      "path"_a, "format"_a, "schema"_a, "labels"_a.none(), ReleaseGil());
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,58 @@
+#include <string_view>
+
+#include "bindings.h"
+
+namespace headrace::python {
+namespace {
+
+nb::object error_class(const char* name) {
+  return nb::module_::import_("headrace._errors").attr(name);
+}
+
+const char* class_name(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kOutOfRange:
+      return "RowError";
+    case ErrorKind::kNoSuchColumn:
+      return "ColumnError";
+    case ErrorKind::kNotFound:
+      return "NotFoundError";
+    case ErrorKind::kPermission:
+      return "AccessError";
+    case ErrorKind::kIo:
+      return "StorageError";
+    case ErrorKind::kInvalidArgument:
+    case ErrorKind::kBadData:
+      break;
+  }
+  return "ArgumentError";
+}
+
+// A message must be printable, whatever bytes a file's name has.
+nb::object message_of(const Error& error) {
+  const std::string_view text = error.what();
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
+}
+
+void set_error(const nb::object& error) { PyErr_SetObject(error.type().ptr(), error.ptr()); }
+
+}  // namespace
+
+nb::object to_python(const SampleError& error) {
+  return error_class("SampleError")(message_of(error), error.index(), error.location());
+}
+
+void bind_errors() {
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const SampleError& error) {
+      set_error(to_python(error));
+    } catch (const Error& error) {
+      set_error(error_class(class_name(error.kind()))(message_of(error)));
+    }
+  });
+}
+
+}  // namespace headrace::python

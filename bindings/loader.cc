@@ -1,0 +1,181 @@
+#include <nanobind/stl/tuple.h>
+
+#include "bindings.h"
+
+namespace headrace::python {
+namespace {
+
+using namespace nb::literals;
+using Names = nb::typed<nb::set, nb::str>;
+using SkippedList = nb::typed<nb::list, nb::any>;
+using Times = std::tuple<double, double, double, double, double>;
+// Columns, the names of those that hold images, step, size, skipped samples and times.
+using PyBatch = std::tuple<Columns, Names, int64_t, int64_t, SkippedList, Times>;
+
+PyBatch convert(const Batch& batch) {
+  Columns columns;
+  Names images;
+  for (const ValueColumn& column : batch.columns) {
+    const nb::object name = nb::cast(column.name);
+    columns[name] = to_python(column);
+    if ((column.is_list() ? column.list.front() : column.stacked).kind == Value::Kind::kImage) {
+      images.add(name);
+    }
+  }
+  SkippedList skipped;
+  for (const Skipped& item : batch.skipped) {
+    const nb::object error = to_python(item.error);
+    error.attr("stand_in") = item.stand_in;
+    skipped.append(error);
+  }
+  const BatchTimes& t = batch.times;
+  return {columns,    images,  batch.step,
+          batch.size, skipped, {t.started, t.ready, t.read, t.decode, t.transform}};
+}
+
+// Closing waits for threads that may be waiting for the GIL, to call Pillow.
+struct PyPass {
+  explicit PyPass(Pass&& given) : pass(std::move(given)) {}
+  PyPass(const PyPass&) = delete;
+  PyPass& operator=(const PyPass&) = delete;
+  ~PyPass() {
+    const nb::gil_scoped_release released;
+    pass.close();
+  }
+
+  Pass pass;
+};
+
+std::optional<PyBatch> take_batch(PyPass& self) {
+  std::optional<Batch> batch;
+  for (auto timeout = std::chrono::milliseconds(0);; timeout = std::chrono::milliseconds(50)) {
+    {
+      const nb::gil_scoped_release released;
+      if (self.pass.wait(timeout)) {
+        batch = self.pass.take();
+        break;
+      }
+    }
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+  if (!batch) return std::nullopt;
+  return convert(*batch);
+}
+
+void bind_options(nb::module_& module) {
+  nb::class_<OrderOptions>(module, "OrderOptions")
+      .def_rw("batch_size", &OrderOptions::batch_size)
+      .def_rw("shuffle", &OrderOptions::shuffle)
+      .def_rw("seed", &OrderOptions::seed)
+      .def_rw("drop_last", &OrderOptions::drop_last)
+      .def_rw("rank", &OrderOptions::rank)
+      .def_rw("world_size", &OrderOptions::world_size)
+      .def_rw("even_steps", &OrderOptions::even_steps)
+      .def_rw("epoch_size", &OrderOptions::epoch_size, "size"_a.none())
+      .def("set_weights",
+           [](OrderOptions& self, const InputArray<double, nb::ndim<1>, nb::c_contig>& weights) {
+             self.weights.assign(weights.data(), weights.data() + weights.size());
+           });
+
+  nb::enum_<Layout>(module, "Layout").value("NCHW", Layout::kNchw).value("NHWC", Layout::kNhwc);
+  nb::enum_<OnError>(module, "OnError")
+      .value("RAISE", OnError::kRaise)
+      .value("SKIP", OnError::kSkip);
+
+  nb::class_<LoaderOptions>(module, "LoaderOptions")
+      .def(nb::init<>())
+      .def_ro("order", &LoaderOptions::order)
+      .def_rw("columns", &LoaderOptions::columns)
+      .def_rw("phases", &LoaderOptions::phases)
+      .def_rw("host_finishes_batches", &LoaderOptions::host_finishes_batches)
+      .def_rw("layout", &LoaderOptions::layout)
+      .def_rw("stack_images", &LoaderOptions::stack_images)
+      .def_rw("with_index", &LoaderOptions::with_index)
+      .def_rw("on_error", &LoaderOptions::on_error)
+      .def_rw("threads", &LoaderOptions::threads)
+      .def_rw("memory", &LoaderOptions::memory)
+      .def_rw("cache_in_memory", &LoaderOptions::cache_in_memory)
+      .def("set_cache_folder",
+           [](LoaderOptions& self, const std::string& path) { self.seek_cache.folder = path; })
+      .def("set_cache_size",
+           [](LoaderOptions& self, uint64_t size) { self.seek_cache.size = size; });
+
+  nb::class_<LoaderState>(module, "LoaderState")
+      .def(nb::init<>())
+      .def_rw("seed", &LoaderState::seed)
+      .def_rw("epoch", &LoaderState::epoch)
+      .def_rw("position", &LoaderState::position)
+      .def_rw("shuffle", &LoaderState::shuffle)
+      .def_rw("rows", &LoaderState::rows)
+      .def_rw("epoch_size", &LoaderState::epoch_size)
+      .def_rw("dataset_fingerprint", &LoaderState::dataset_fingerprint)
+      .def_rw("weights_fingerprint", &LoaderState::weights_fingerprint);
+}
+
+void bind_host_work(nb::module_& module) {
+  nb::class_<HostWork>(module, "HostWork")
+      .def("__len__", [](const HostWork& self) { return self.samples.size(); })
+      .def("take_batch",
+           [](HostWork& self) -> std::optional<PyBatch> {
+             if (!self.batch) return std::nullopt;
+             const Batch batch = *std::move(self.batch);
+             self.batch.reset();
+             return convert(batch);
+           })
+      .def(
+          "get",
+          [](const HostWork& self, size_t i) {
+            const HostSample& item = *self.samples.at(i);
+            Names images;
+            for (const auto& [name, value] : item.sample) {
+              if (value.kind == Value::Kind::kImage) images.add(nb::cast(name));
+            }
+            return std::tuple(item.step, item.row, item.key, to_python(item.sample), images);
+          },
+          "Step, row, random key, columns, and the names of those that hold images.")
+      .def("put",
+           [](HostWork& self, size_t i, const Columns& columns, const Names& images) {
+             Sample sample;
+             for (const auto [name, value] : columns) {
+               sample.push_back(
+                   {nb::cast<std::string>(name), to_value(value, images.contains(name))});
+             }
+             self.samples.at(i)->sample = std::move(sample);
+           })
+      .def("fail", [](HostWork& self, size_t i, std::string reason) {
+        self.samples.at(i)->failure = std::move(reason);
+      });
+}
+
+}  // namespace
+
+void bind_loader(nb::module_& module) {
+  bind_options(module);
+  bind_host_work(module);
+
+  nb::class_<PyPass>(module, "Pass")
+      .def("__init__", [](PyPass* self, Loader& loader) { new (self) PyPass(loader.pass()); })
+      .def("take", &take_batch)
+      .def(
+          "close", [](PyPass& self) { self.pass.close(); }, ReleaseGil())
+      .def_prop_ro("epoch", [](const PyPass& self) { return self.pass.epoch(); })
+      .def_prop_ro("steps", [](const PyPass& self) { return self.pass.steps(); })
+      .def(
+          "take_host_work", [](PyPass& self) { return self.pass.take_host_work(); }, ReleaseGil())
+      .def("finish_host_work", [](PyPass& self) { self.pass.finish_host_work(); })
+      .def("interrupt", [](PyPass& self) { self.pass.interrupt(); })
+      .def("batch_key", [](const PyPass& self, int64_t step) { return self.pass.batch_key(step); })
+      .def("share", [](PyPass& self, int index, int count) { self.pass.share(index, count); })
+      .def("count_step", [](PyPass& self) { return self.pass.count_step(); });
+
+  nb::class_<Loader>(module, "Loader")
+      .def(nb::init<Dataset, LoaderOptions>())
+      .def("__len__", &Loader::size)
+      .def_prop_ro("threads", &Loader::threads)
+      .def_prop_ro("epoch", &Loader::epoch)
+      .def("set_epoch", &Loader::set_epoch)
+      .def("state", &Loader::state)
+      .def("load_state", &Loader::load_state);
+}
+
+}  // namespace headrace::python

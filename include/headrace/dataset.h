@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "headrace/schema.h"
+#include "headrace/source.h"
+#include "headrace/value.h"
+
+namespace headrace {
+
+struct Column {
+  std::string name;
+  Field field;
+  SourcePtr source;
+};
+
+// An immutable table with random access. Copies are cheap, and all calls are thread-safe.
+// Views copy no sample and read no payload. Failures are thrown as Error.
+class Dataset {
+ public:
+  // The columns have distinct names and equal sizes.
+  explicit Dataset(std::vector<Column> columns);
+
+  [[nodiscard]] int64_t size() const { return size_; }
+  [[nodiscard]] const std::vector<Column>& columns() const { return *columns_; }
+  [[nodiscard]] const Column& column(std::string_view name) const;
+  [[nodiscard]] const Column* find(std::string_view name) const;
+  [[nodiscard]] uint64_t fingerprint() const;
+  // For messages: the file that holds a row.
+  [[nodiscard]] std::string location(int64_t row) const;
+
+  // A row with images as they are stored; see also `read_sample`. Throws SampleError.
+  [[nodiscard]] Sample raw(int64_t row) const;
+  // A whole column that is not of images.
+  [[nodiscard]] ValueColumn values(std::string_view name) const;
+
+  // Negative rows count from the end.
+  [[nodiscard]] Dataset take(std::vector<int64_t> rows) const;
+  [[nodiscard]] Dataset slice(int64_t first, int64_t count, int64_t step = 1) const;
+  [[nodiscard]] Dataset select(std::span<const std::string> names) const;
+  [[nodiscard]] Dataset rename(const std::map<std::string, std::string>& new_names) const;
+  // Adds the column, or replaces the one of its name.
+  [[nodiscard]] Dataset with_column(Column column) const;
+
+  // The rows whose integer, class or text is one of those given.
+  [[nodiscard]] Dataset filter(std::string_view name, std::span<const int64_t> numbers) const;
+  [[nodiscard]] Dataset filter(std::string_view name, std::span<const std::string> texts) const;
+
+  // Disjoint views that cover the data set, each in its order. `fractions` sum to 1. With
+  // `stratify`, each value of that column is split in the same proportions.
+  [[nodiscard]] std::vector<Dataset> split(std::span<const double> fractions, uint64_t seed = 0,
+                                           const std::optional<std::string>& stratify = {}) const;
+
+  // Turns text into a class label, or renumbers one. Without `classes`, they are the sorted names.
+  [[nodiscard]] Dataset encode_labels(std::string_view name,
+                                      std::optional<std::vector<std::string>> classes = {}) const;
+
+ private:
+  std::shared_ptr<const std::vector<Column>> columns_;
+  int64_t size_ = 0;
+};
+
+// The rows of one part after another. Class lists that differ are merged by name, in sorted order.
+Dataset concat(std::span<const Dataset> parts);
+
+struct OpenOptions {
+  // Empty to detect it. There is one so far: "folder".
+  std::string format;
+  // How to read columns, such as an image column as gray.
+  std::map<std::string, Field> schema;
+  // For a folder: whether its subfolders are classes. Unset, they are if they hold all its images.
+  std::optional<bool> labels;
+};
+
+Dataset open(const std::string& path, const OpenOptions& options = {});
+
+}  // namespace headrace

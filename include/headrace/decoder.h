@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "headrace/bytes.h"
+#include "headrace/cache.h"
+#include "headrace/image.h"
+
+namespace headrace {
+
+// Turns JPEG, PNG and WebP into pixels. The content decides the format. Use one on each thread.
+// Pixels and errors depend on the bytes alone, never on the region or the cache.
+class Decoder final : public RowReader {
+ public:
+  Decoder();
+  ~Decoder() override;
+
+  // Reads the header. `bytes` must live until the last row has been read. `seek_cache`, which may
+  // be null, keeps the seek points of JPEGs. Throws Error (kBadData), as do `start` and `read_row`.
+  ImageHeader open(ByteView bytes, Cache* seek_cache = nullptr);
+
+  void start(const Box& region) override;
+  void read_row(const PlaneRow& row) override;
+
+ private:
+  struct Formats;
+  std::unique_ptr<Formats> formats_;
+  RowReader* reader_ = nullptr;
+};
+
+// Decodes a format that Decoder does not know into `pixels`, rows of interleaved channels, or
+// throws Error. It is called from many threads.
+using FallbackDecoder = std::function<ImageHeader(ByteView bytes, Scratch<uint8_t>& pixels)>;
+
+// Sets the fallback of the whole process. Call it before any decoding starts.
+void set_fallback_decoder(FallbackDecoder decoder);
+
+// Throws Error (kBadData) unless an image of this size has between 1 and kMaxImagePixels pixels.
+Size checked_image_size(int64_t width, int64_t height);
+
+}  // namespace headrace

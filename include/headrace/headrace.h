@@ -1,0 +1,8 @@
+#pragma once
+
+#include "headrace/dataset.h"
+#include "headrace/decoder.h"
+#include "headrace/error.h"
+#include "headrace/loader.h"
+#include "headrace/simd.h"
+#include "headrace/transforms.h"

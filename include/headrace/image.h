@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace headrace {
+
+// An image with more pixels than this is refused from its header alone.
+inline constexpr int64_t kMaxImagePixels = int64_t{1} << 28;
+inline constexpr int kMaxChannels = 4;
+
+struct Size {
+  int width = 0;
+  int height = 0;
+
+  [[nodiscard]] int64_t pixels() const { return int64_t{width} * height; }
+  [[nodiscard]] Size transposed() const { return {height, width}; }
+  bool operator==(const Size&) const = default;
+};
+
+struct Box {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+
+  [[nodiscard]] int right() const { return x + width; }
+  [[nodiscard]] int bottom() const { return y + height; }
+  [[nodiscard]] Size size() const { return {width, height}; }
+  [[nodiscard]] bool empty() const { return width <= 0 || height <= 0; }
+  bool operator==(const Box&) const = default;
+};
+
+// What turns a stored image upright: first the transposition, then the mirrors.
+struct Orientation {
+  bool transpose = false;
+  bool mirror_x = false;
+  bool mirror_y = false;
+
+  // From the value of the EXIF tag. One that is not from 1 to 8 leaves the image as stored.
+  static Orientation from_exif(uint32_t tag);
+  bool operator==(const Orientation&) const = default;
+};
+
+struct ImageHeader {
+  Size size;         // As stored, before `orientation`.
+  int channels = 0;  // 1 for gray, 3 for RGB.
+  Orientation orientation;
+};
+
+// One row of an image, a plane for each channel.
+using PlaneRow = std::array<uint8_t*, kMaxChannels>;
+
+// Yields a region of an image from top to bottom, so that a large image never has to be whole
+// in memory.
+class RowReader {
+ public:
+  // A reader may overwrite this many bytes before and after each plane of a row.
+  static constexpr int kSlack = 128;
+
+  virtual ~RowReader() = default;
+
+  // Starts on `region`, which is not empty and lies inside the image as stored.
+  virtual void start(const Box& region) = 0;
+  // Writes the next of the region's rows.
+  virtual void read_row(const PlaneRow& row) = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "headrace/store.h"
+#include "headrace/value.h"
+
+namespace headrace {
+
+// Where the values of one column come from. Immutable, and safe to call from many threads.
+//
+// A source describes the read that a row needs and later turns the fetched bytes into a value. Its
+// caller does the reading, so columns that lie in one record share a read.
+class Source {
+ public:
+  struct Cell {
+    const Source* source;
+    int64_t row;
+  };
+
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual int64_t size() const = 0;
+  // Tells data sets apart, wherever they are mounted. It need not look at every byte.
+  [[nodiscard]] virtual uint64_t fingerprint() const = 0;
+  // Whether any value is a kHostRow.
+  [[nodiscard]] virtual bool needs_host() const { return false; }
+  // Copies every row of a dense column that is at hand to `out`, or returns false.
+  [[nodiscard]] virtual bool copy_all(std::span<uint8_t> /*out*/) const { return false; }
+
+  // A view names the source and row behind its own. The calls below are made only on those.
+  [[nodiscard]] virtual Cell resolve(int64_t row) const { return {this, row}; }
+
+  // Sets `extent` and returns its store, or returns null if the value is at hand.
+  [[nodiscard]] virtual const Store* describe(int64_t /*row*/, Extent& /*extent*/) const {
+    return nullptr;
+  }
+  // The value may point into `fetched` or into the source.
+  [[nodiscard]] virtual Value value(int64_t row, ByteView fetched) const = 0;
+  // For messages: the file that holds the row, or empty if there is none.
+  [[nodiscard]] virtual std::string location(int64_t /*row*/) const { return {}; }
+};
+
+using SourcePtr = std::shared_ptr<const Source>;
+
+// An array in the caller's memory, with rows along the first axis. Strides are in bytes.
+struct StridedArray {
+  const void* data = nullptr;
+  DType dtype = DType::kUint8;
+  Shape shape;
+  Shape strides;  // Empty for row-major.
+  std::shared_ptr<const void> owner;
+};
+
+// `kind` is kArray or kImage. The array is not copied.
+SourcePtr array_source(StridedArray array, Value::Kind kind = Value::Kind::kArray);
+// The values are copied.
+SourcePtr list_source(std::span<const Value> values);
+// Yields kHostRow values that name `table`, `key` and the row.
+SourcePtr host_source(int64_t size, int64_t table, int64_t key, uint64_t fingerprint);
+
+}  // namespace headrace

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "headrace/bytes.h"
+
+namespace headrace {
+
+// Some bytes of a stored object.
+struct Extent {
+  static constexpr uint64_t kToEnd = UINT64_MAX;
+
+  std::string path;
+  uint64_t offset = 0;
+  uint64_t size = kToEnd;
+
+  bool operator==(const Extent&) const = default;
+};
+
+// A read of more than this is refused, since it would be a sample that no batch can hold.
+inline constexpr uint64_t kMaxReadSize = uint64_t{2} << 30;
+
+// Bytes by path and range. Implementations are safe to call from many threads.
+class Store {
+ public:
+  // Gets null, or the reason for the failure.
+  using Completion = std::function<void(std::exception_ptr)>;
+
+  enum class EntryKind : uint8_t { kNone, kFile, kFolder };
+  struct Listing {
+    std::vector<std::string> files;  // Names, in no order.
+    std::vector<std::string> folders;
+    // The same for two paths that lead to one folder, so that a walk can tell a loop.
+    std::string identity;
+  };
+
+  virtual ~Store() = default;
+
+  // Fills `out` and then calls `done`, perhaps on another thread. Both arguments must live until
+  // then. Fails if the object is too short.
+  virtual void read(const Extent& extent, Scratch<uint8_t>& out, const Completion& done) const = 0;
+
+  [[nodiscard]] virtual EntryKind kind_of(const std::string& path) const = 0;
+  [[nodiscard]] virtual Listing list(const std::string& folder) const = 0;
+
+  // Reads and waits.
+  ByteView read_now(const Extent& extent, Scratch<uint8_t>& out) const;
+};
+
+// The local file system. Its reads complete before `read` returns.
+std::shared_ptr<const Store> file_store();
+
+}  // namespace headrace

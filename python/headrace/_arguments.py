@@ -1,0 +1,59 @@
+"""Turns what users pass into what the native library takes, with errors that name the parameter."""
+
+import importlib
+import operator
+import re
+from collections.abc import Collection
+from types import ModuleType
+from typing import Any
+
+from ._errors import ArgumentError, ArgumentTypeError, MissingPackageError
+
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([KMGT])(i?))?B?", re.IGNORECASE)
+
+
+def integer(name: str, value: Any, low: int = 0, high: int = 2**31 - 1) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise ArgumentTypeError(f"{name} must be an integer, not {value!r}") from None
+    if number < low:
+        raise ArgumentError(f"{name} must be at least {low}, not {number}")
+    if number > high:
+        raise ArgumentError(f"{name} must be at most {high}, not {number}")
+    return number
+
+
+def seed(value: Any) -> int:
+    return integer("seed", value, -(2**63), 2**64 - 1) % 2**64
+
+
+def choice(name: str, value: Any, choices: Collection[Any]) -> Any:
+    if value not in list(choices):
+        raise ArgumentError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def byte_size(name: str, value: int | float | str, low: int = 0) -> int:
+    """A number of bytes, or text such as "512MB" or "2GiB"."""
+    if isinstance(value, str):
+        match = _SIZE.fullmatch(value.strip())
+        if match is None:
+            raise ArgumentError(f'{name} must be a size such as "2GB", not {value!r}')
+        number, prefix, binary = match.groups()
+        power = "KMGT".index(prefix.upper()) + 1 if prefix else 0
+        value = round(float(number) * (1024 if binary else 1000) ** power)
+    elif isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return integer(name, value, low, 2**62)
+
+
+def require(module: str, purpose: str, package: str | None = None) -> ModuleType:
+    """Imports an optional package."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        top = module.partition(".")[0]
+        if error.name not in (top, module):
+            raise
+        raise MissingPackageError(f"{purpose} needs `pip install {package or top}`") from None

@@ -1,0 +1,53 @@
+"""The `headrace` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+from .._errors import Error
+from . import bench, info
+from .terminal import printable
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="headrace", description="Looks at and times data sets.")
+    parser.add_argument("--version", action="version", version=f"headrace {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in (("info", info), ("bench", bench)):
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.add_argument("path", metavar="PATH", help="a folder of images or of class folders")
+        command.add_argument(
+            "--labels",
+            action=argparse.BooleanOptionalAction,
+            help="whether subfolders are classes, if images also lie beside them",
+        )
+        command.add_argument("--json", action="store_true", help="print the figures as JSON")
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    try:
+        options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # As from `| head`. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (Error, OSError) as error:
+        print(f"headrace: {printable(_with_flags(str(error)))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _with_flags(message: str) -> str:
+    """Words the library's advice for the command line."""
+    flags = {
+        'on_error="skip"': "--skip-errors",
+        "labels=True": "--labels",
+        "labels=False": "--no-labels",
+    }
+    for parameter, flag in flags.items():
+        message = message.replace(parameter, flag)
+    return message

@@ -1,0 +1,36 @@
+"""Show a data set's size, columns and classes."""
+
+import argparse
+import json
+
+import numpy as np
+
+from .._open import open as open_dataset
+from .terminal import printable
+
+_SHOWN_CLASSES = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all-classes", action="store_true", help="list every class")
+
+
+def run(options: argparse.Namespace) -> None:
+    dataset = open_dataset(options.path, labels=options.labels)
+    classes = dataset.classes or []
+    counts = np.bincount(dataset["label"], minlength=len(classes)).tolist() if classes else []
+    columns = {name: repr(field) for name, field in dataset.schema.items()}
+    if options.json:
+        facts = {"path": options.path, "format": "folder", "rows": len(dataset), "columns": columns}
+        print(json.dumps({**facts, "classes": dict(zip(classes, counts, strict=True))}))
+        return
+    print(f"{printable(options.path)}: a folder of {len(dataset):,} images")
+    for name, field in columns.items():
+        print(f"  {name:8}{field}")
+    if classes:
+        print(f"{len(classes):,} classes, of {min(counts):,} to {max(counts):,} images")
+    shown = len(classes) if options.all_classes else _SHOWN_CLASSES
+    for name, count in zip(classes[:shown], counts, strict=False):
+        print(f"{count:10,}  {printable(name)}")
+    if len(classes) > shown:
+        print(f"{'':10}  and {len(classes) - shown:,} more; --all-classes lists them")

@@ -1,0 +1,240 @@
+"""The Dataset and its views."""
+
+from __future__ import annotations
+
+import copy
+import numbers
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arguments, _fields, _native, _pillow, _python_table, _values
+from ._columns import make_column
+from ._errors import ArgumentError, ArgumentTypeError, RowError
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a data set's views inherit."""
+
+    tables: Mapping[int, _python_table.PythonTable] = field(default_factory=dict)
+    cache_dir: str | None = None
+    cache_size: int | None = None
+
+
+class Dataset:
+    """An immutable table with random access. Views copy no sample and read no payload.
+
+    Get one from `open`, `from_arrays` or `from_python`.
+    """
+
+    def __init__(
+        self, native: _native.Dataset, context: Context, remake: Callable[..., Dataset], *args: Any
+    ) -> None:
+        self._native = native
+        self._context = context
+        self._recipe = (remake, args)  # What a pickle holds.
+
+    def _view(self, native: _native.Dataset, remake: Callable[..., Dataset], *args: Any) -> Dataset:
+        return Dataset(native, self._context, remake, self, *args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (*self._recipe, self._native.fingerprint())
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __repr__(self) -> str:
+        columns = ", ".join(f"{name}={field!r}" for name, field in self.schema.items())
+        return f"<headrace.Dataset of {len(self):,} rows: {columns}>"
+
+    @property
+    def schema(self) -> dict[str, _fields.Field]:
+        """The field of each column."""
+        return {column.name: _fields.from_native(column.field) for column in self._native.columns()}
+
+    @property
+    def classes(self) -> list[str] | None:
+        """The names of the `label` column's classes, or None if it has none."""
+        label = self.schema.get("label")
+        return list(label.names) if isinstance(label, _fields.ClassLabel) else None
+
+    @overload
+    def __getitem__(self, key: int | np.integer[Any] | str) -> Any: ...
+    @overload
+    def __getitem__(self, key: slice | list[int] | np.ndarray[Any, Any]) -> Dataset: ...
+    def __getitem__(self, key: Any) -> Any:
+        """A decoded row, a whole column by its name, or a view by a slice, rows or a mask."""
+        if isinstance(key, str):
+            return self._column(key)
+        if isinstance(key, slice):
+            rows = range(len(self))[key]
+            step = rows.step if len(rows) > 1 else 1
+            view = self._native.slice(max(rows.start, 0), len(rows), step)
+            return self._view(view, operator.getitem, key)
+        if isinstance(key, (int, np.integer)) or np.ndim(key) == 0:
+            return self._row(self._native.sample(self._checked(key)))
+        return self.filter(key) if np.asarray(key).dtype == bool else self.take(key)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[row] for row in range(len(self)))
+
+    def raw(self, row: int) -> Any:
+        """A row with its images as the stored bytes."""
+        return self._row(self._native.raw(self._checked(row)))
+
+    def _checked(self, row: Any) -> int:
+        number = _arguments.integer("a row", row, -(2**127), 2**127)
+        if abs(number) >= 2**63:
+            raise RowError(f"row {number} is out of range for a data set of {len(self)} rows")
+        return number
+
+    def _row(self, columns: dict[str, Any]) -> Any:
+        if self._context.tables:
+            _python_table.resolve(columns, self._context.tables)
+            for name, value in columns.items():
+                if _pillow.is_image(value):
+                    columns[name] = np.array(_pillow.to_array(value))
+        return _values.to_row(columns)
+
+    def _column(self, name: str) -> Any:
+        values = self._native.values(name)
+        if not self._native.column(name).needs_host:
+            return values
+        cells = [{name: value} for value in values]
+        for cell in cells:
+            _python_table.resolve(cell, self._context.tables)
+        return _values.stack_if_alike([_values.to_cell(cell[name]) for cell in cells])
+
+    def _at_hand(self, name: str | None) -> _native.Dataset:
+        """The same rows, with a column read out of Python so that the library can look at it."""
+        if name is None or not self._native.column(name).needs_host:
+            return self._native
+        return self._native.with_column(make_column(name, self._column(name)))
+
+    def take(self, indices: ArrayLike) -> Dataset:
+        """The rows at `indices`, in that order. Negative ones count from the end."""
+        rows = np.asarray(indices)
+        if rows.ndim != 1 or (rows.size > 0 and rows.dtype.kind not in "iu"):
+            raise ArgumentTypeError(
+                f"take needs a list of integers, not {rows.dtype} of shape {rows.shape}; "
+                "for a mask, use filter"
+            )
+        if rows.size > 0:
+            self._checked(rows.max())
+        rows = rows.astype(np.int64)
+        return self._view(self._native.take(rows), Dataset.take, rows)
+
+    def filter(self, mask: ArrayLike | None = None, /, **columns: Any) -> Dataset:
+        """The rows where `mask` is true and each column has the value, or one of the values, given.
+
+        Classes are given by name or by number: `ds.filter(label=["cat", "dog"])`.
+        """
+        if mask is None and not columns:
+            raise ArgumentError("filter needs a mask, or a column with the values to keep")
+        view = self
+        if mask is not None:
+            flags = np.asarray(mask)
+            if flags.dtype != bool or flags.shape != (len(self),):
+                raise ArgumentError(
+                    f"a mask is {len(self)} booleans, not {flags.dtype} of shape {flags.shape}"
+                )
+            view = view.take(np.flatnonzero(flags))
+        for name, wanted in columns.items():
+            if hasattr(wanted, "tolist"):
+                wanted = wanted.tolist()
+            several = isinstance(wanted, Iterable) and not isinstance(wanted, (str, bytes))
+            view = view._filter_column(name, list(wanted) if several else [wanted])
+        return view
+
+    def _filter_column(self, name: str, wanted: list[Any]) -> Dataset:
+        native = self._at_hand(name)
+        field = native.column(name).field
+        texts = [value for value in wanted if isinstance(value, str)]
+        others = [value for value in wanted if not isinstance(value, str)]
+        if not all(isinstance(value, (numbers.Real, np.bool_)) for value in others):
+            raise ArgumentTypeError(f"cannot filter {name!r} by {wanted!r}: give numbers or text")
+        if "float" in field.dtype and not texts and not field.shape:
+            return self.filter(np.isin(native.values(name), np.array(others, field.dtype)))
+        whole = [int(value) for value in others if value % 1 == 0 and abs(value) < 2**63]
+        if not texts:
+            view = native.filter_numbers(name, whole)
+        elif others and field.kind != _native.FieldKind.CLASS_LABEL:
+            raise ArgumentTypeError(f"cannot filter {name!r} by both numbers and text")
+        else:
+            names = field.names
+            view = native.filter_texts(
+                name, texts + [names[n] for n in whole if 0 <= n < len(names)]
+            )
+        return self._view(view, Dataset._filter_column, name, wanted)
+
+    def select(self, *columns: str) -> Dataset:
+        """Only these columns, in this order."""
+        for name in columns:
+            if not isinstance(name, str):
+                raise ArgumentTypeError(f"select takes names of columns, not {name!r}")
+        return self._view(self._native.select(columns), Dataset.select, *columns)
+
+    def rename(self, /, **new_names: str) -> Dataset:
+        """Renames columns: `ds.rename(old="new")`."""
+        return self._view(self._native.rename(new_names), _rename, new_names)
+
+    def with_column(self, name: str, values: Any) -> Dataset:
+        """Adds a column from a copy of an array or a list, or replaces the one of that name."""
+        values = _values.column_values(name, values)
+        values = values.copy() if isinstance(values, np.ndarray) else copy.deepcopy(values)
+        view = self._native.with_column(make_column(name, values))
+        return self._view(view, Dataset.with_column, name, values)
+
+    def split(
+        self, /, *, seed: int = 0, stratify: str | None = None, **fractions: float
+    ) -> dict[str, Dataset]:
+        """Disjoint random views that cover the data set: `ds.split(train=0.9, val=0.1)`.
+
+        With `stratify`, each class of that column is split in the same proportions.
+        """
+        shares = [float(share) for share in fractions.values()]
+        parts = self._at_hand(stratify).split(shares, _arguments.seed(seed), stratify)
+        return {
+            name: self._view(part, _split_part, name, seed, stratify, fractions)
+            for name, part in zip(fractions, parts, strict=True)
+        }
+
+    def encode_labels(self, name: str, classes: Sequence[str] | None = None) -> Dataset:
+        """Turns a text column into a ClassLabel, or renumbers one to match `classes`."""
+        if isinstance(classes, str):
+            raise ArgumentTypeError(f"classes must be a list of names, not {classes!r}")
+        names = None if classes is None else [str(each) for each in classes]
+        view = self._at_hand(name).encode_labels(name, names)
+        return self._view(view, Dataset.encode_labels, name, names)
+
+
+def concat(datasets: Iterable[Dataset]) -> Dataset:
+    """The rows of one data set after another. Class lists that differ are merged by name."""
+    parts = None if isinstance(datasets, Dataset) else list(datasets)
+    if parts is None or not all(isinstance(part, Dataset) for part in parts):
+        raise ArgumentTypeError("concat takes a list of data sets")
+    native = _native.concat([part._native for part in parts])
+    tables = {number: table for part in parts for number, table in part._context.tables.items()}
+    return Dataset(native, replace(parts[0]._context, tables=tables), concat, parts)
+
+
+def _rename(dataset: Dataset, new_names: dict[str, str]) -> Dataset:
+    return dataset.rename(**new_names)
+
+
+def _split_part(
+    dataset: Dataset, name: str, seed: int, stratify: str | None, fractions: dict[str, float]
+) -> Dataset:
+    return dataset.split(seed=seed, stratify=stratify, **fractions)[name]
+
+
+def _unpickle(remake: Callable[..., Dataset], args: tuple[Any, ...], fingerprint: int) -> Dataset:
+    dataset = remake(*args)
+    if dataset._native.fingerprint() != fingerprint:
+        raise ArgumentError("the data set's files have changed since it was pickled")
+    return dataset

@@ -1,0 +1,104 @@
+"""What a column holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _arguments, _native
+
+MODES = ("L", "LA", "RGB", "RGBA")  # By the number of channels, from 1.
+
+
+class Field:
+    """The base of the classes that describe a column."""
+
+    def _to_native(self) -> _native.Field:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Image(Field):
+    """Images. Files are decoded to `mode` ("RGB" or "L"), and turned upright if `orient` is set."""
+
+    mode: str = "RGB"
+    orient: bool = True
+
+    def __post_init__(self) -> None:
+        _arguments.choice("mode", self.mode, MODES)
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.image(MODES.index(self.mode) + 1, bool(self.orient))
+
+
+@dataclass(frozen=True, repr=False)
+class ClassLabel(Field):
+    """An int64 that stands for one of `names`."""
+
+    names: Sequence[str]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", [str(name) for name in self.names])
+
+    def __repr__(self) -> str:
+        shown = ", ".join(map(repr, self.names[:5]))
+        more = f", ... {len(self.names)} in all" if len(self.names) > 5 else ""
+        return f"ClassLabel(names=[{shown}{more}])"
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.class_label(self.names)
+
+
+@dataclass(frozen=True)
+class Tensor(Field):
+    """Arrays. `shape` has None for a ragged axis, and is () for a number."""
+
+    dtype: Any
+    shape: Sequence[int | None] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dtype", np.dtype(self.dtype).name)
+        object.__setattr__(self, "shape", tuple(self.shape))
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.tensor(self.dtype, [-1 if n is None else n for n in self.shape])
+
+
+@dataclass(frozen=True)
+class Text(Field):
+    """Strings."""
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.text()
+
+
+@dataclass(frozen=True)
+class Bytes(Field):
+    """Byte strings."""
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.bytes()
+
+
+@dataclass(frozen=True)
+class Object(Field):
+    """Other Python values, which must pickle. A batch holds them as a list."""
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.object()
+
+
+def from_native(field: _native.Field) -> Field:
+    match field.kind:
+        case _native.FieldKind.IMAGE:
+            return Image(MODES[field.channels - 1], field.orient)
+        case _native.FieldKind.CLASS_LABEL:
+            return ClassLabel(field.names)
+        case _native.FieldKind.TENSOR:
+            return Tensor(field.dtype, [None if n < 0 else n for n in field.shape])
+        case _native.FieldKind.TEXT:
+            return Text()
+        case _native.FieldKind.BYTES:
+            return Bytes()
+    return Object()

@@ -1,0 +1,276 @@
+"""The Loader."""
+
+import os
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arguments, _native, _ranks, _report, _runners, _state
+from ._batches import BatchForm
+from ._dataset import Dataset
+from ._errors import ArgumentError, ArgumentTypeError, SampleError, SkippedSampleWarning
+from ._host import Work
+from ._stats import Recorder
+from ._steps import plan_steps
+
+
+class Loader:
+    """Delivers batches whose bytes follow from the seed, the epoch and the draw alone.
+
+    Each pass over it is the next epoch.
+
+    Args:
+        dataset: From `open`, `from_arrays` or `from_python`.
+        batch_size: Samples in a batch, on each rank.
+        shuffle: Whether each epoch is a new exact permutation.
+        seed: For the order and the transforms. All ranks need the same.
+        drop_last: Whether to leave out the samples that do not fill a last batch.
+        distributed: True to ask torch.distributed and then RANK and WORLD_SIZE, or
+            (rank, world_size), or False. It must be given where there are several ranks.
+        transform: A list for the one image column, a dict of lists by column, or a callable that
+            takes and returns a sample. Lists mix native transforms and callables.
+        batch_transform: Callables that take and return a batch of NumPy arrays.
+        as_tuple: The columns that make a batch a tuple, in place of a dict.
+        layout: Of images: "NCHW", "NHWC", or "channels_last" for the first shape in the second
+            memory order.
+        framework: "numpy", "torch", "jax" or "tensorflow".
+        device: Where the framework puts the batch.
+        threads: For native work. None uses this rank's share of the cores, as needed.
+        workers: Processes for Python code. 0 runs it on one thread.
+        memory: Bytes, or text such as "2GB", for batches made ahead and for `cache`.
+        cache: "memory" keeps samples as the deterministic head of the transforms leaves them.
+        on_error: "raise", or "skip" to warn and list a bad sample in `skipped`.
+        with_index: Whether to add the column "index", each sample's row in `dataset`.
+        weights: One for each row. An epoch then draws rows with replacement.
+        epoch_size: The draws in an epoch, over all ranks. They are with replacement.
+        even_steps: Whether all ranks take the same number of steps.
+        stack_images: False gives a list of images, which may then differ in size.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        batch_size: int,
+        *,
+        shuffle: bool | Literal["exact"] = False,
+        seed: int = 0,
+        drop_last: bool = False,
+        distributed: bool | tuple[int, int] | None = None,
+        transform: Any = None,
+        batch_transform: Any = None,
+        as_tuple: Sequence[str] | None = None,
+        layout: Literal["NCHW", "NHWC", "channels_last"] = "NCHW",
+        framework: Literal["numpy", "torch", "jax", "tensorflow"] = "numpy",
+        device: Any = None,
+        threads: int | None = None,
+        workers: int = 0,
+        memory: int | str | None = None,
+        cache: Literal["memory"] | None = None,
+        on_error: Literal["raise", "skip"] = "raise",
+        with_index: bool = False,
+        weights: ArrayLike | None = None,
+        epoch_size: int | None = None,
+        even_steps: bool = True,
+        stack_images: bool = True,
+    ) -> None:
+        self._given = {name: value for name, value in locals().items() if name != "self"}
+        self._recorder = Recorder(time.monotonic())
+        if not isinstance(dataset, Dataset):
+            raise ArgumentTypeError(
+                f"a Loader takes a headrace Dataset, not {type(dataset).__name__}; use "
+                "headrace.open, from_arrays or from_python"
+            )
+        self.dataset = dataset
+        self.batch_size = _arguments.integer("batch_size", batch_size, 1)
+        self.skipped: list[SampleError] = []
+        """The bad samples of the batches delivered so far, under `on_error="skip"`."""
+
+        options = self._options = _native.LoaderOptions()
+        order = options.order
+        order.batch_size = self.batch_size
+        order.shuffle = bool(_arguments.choice("shuffle", shuffle, (False, True, "exact")))
+        order.seed = _arguments.seed(seed)
+        order.drop_last = bool(drop_last)
+        order.even_steps = bool(even_steps)
+        if epoch_size is not None:
+            order.epoch_size = _arguments.integer("epoch_size", epoch_size, 1, 2**62)
+        if weights is not None:
+            order.set_weights(_checked_weights(weights, len(dataset)))
+
+        _arguments.choice("layout", layout, ("NCHW", "NHWC", "channels_last"))
+        options.layout = _native.Layout.NCHW if layout == "NCHW" else _native.Layout.NHWC
+        options.stack_images = bool(stack_images)
+        skips = _arguments.choice("on_error", on_error, ("raise", "skip")) == "skip"
+        options.on_error = _native.OnError.SKIP if skips else _native.OnError.RAISE
+        options.threads = 0 if threads is None else _arguments.integer("threads", threads, 1)
+        options.memory = 0 if memory is None else _arguments.byte_size("memory", memory, 1)
+        options.cache_in_memory = _arguments.choice("cache", cache, (None, "memory")) is not None
+        if dataset._context.cache_dir is not None:
+            options.set_cache_folder(dataset._context.cache_dir)
+        if dataset._context.cache_size is not None:
+            options.set_cache_size(dataset._context.cache_size)
+
+        steps = plan_steps(dataset, transform, batch_transform, options.cache_in_memory)
+        options.phases = [
+            {name: [each._to_native() for each in listed] for name, listed in phase.items()}
+            for phase in steps.phases
+        ]
+        options.host_finishes_batches = bool(steps.batch_calls)
+        workers = _arguments.integer("workers", workers, 0, 4096)
+        self._workers = workers if steps.runs_python else 0
+
+        names = _tuple_names(as_tuple, with_index)
+        schema = dataset.schema
+        wants_index = names is not None and "index" in names and "index" not in schema
+        options.with_index = bool(with_index) or (wants_index and not steps.sees_whole_samples)
+        if with_index and "index" in schema:
+            raise ArgumentError("with_index would replace the column 'index'; rename that one")
+        if names is not None and not steps.sees_whole_samples:
+            # Columns that nobody will see are not read.
+            used = {*names, *steps.columns} - ({"index"} if wants_index else set())
+            options.columns = [name for name in schema if name in used] + sorted(used - set(schema))
+
+        self._form = BatchForm(framework, device, layout == "channels_last", names)
+        self._work = Work(steps, dataset._context.tables, self._form.for_batch_transform, not skips)
+        self._distributed = distributed
+        self._world: tuple[int, int] | None = None
+        self._seed_checked = False
+        self._core(final=False)
+        self._recorder.setup = time.monotonic() - self._recorder.created
+
+    def _core(self, final: bool) -> _native.Loader:
+        """The native loader, made anew if the ranks have become known since the last call."""
+        world = _ranks.find(self._distributed, final)
+        if world != self._world:
+            self._options.order.rank, self._options.order.world_size = world
+            core = _native.Loader(self.dataset._native, self._options)
+            if self._world is not None:
+                core.load_state(self._native.state())
+            self._native: _native.Loader = core
+            self._world = world
+        if world[1] > 1 and not self._seed_checked:
+            state = self._native.state()
+            self._seed_checked = _ranks.check_seed(state.seed, state.dataset_fingerprint, world)
+        return self._native
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self._given, self.state_dict())
+
+    def __repr__(self) -> str:
+        return f"<headrace.Loader of {len(self._native):,} batches of {self.batch_size}>"
+
+    def __len__(self) -> int:
+        """The steps of a whole epoch on this rank."""
+        return len(self._core(final=False))
+
+    def __iter__(self) -> Iterator[Any]:
+        clock, recorder, for_user = time.monotonic, self._recorder, self._form.for_user
+        requested = clock()
+        native = _native.Pass(self._core(final=True))
+        epoch = native.epoch
+        runner = _runners.start(native, self._work, self._workers)
+        try:
+            for columns, images, step, size, skipped, times, python in runner.batches():
+                received = clock()
+                for error in skipped:
+                    self._note_skipped(error)
+                # Held in a list, so that this frame does not keep the batch from the pool.
+                batch = [for_user(columns, images)]
+                del columns
+                delivered = clock()
+                recorder.add((epoch, step, size, requested, received, delivered, *times), python)
+                native.count_step()
+                yield batch.pop()
+                requested = clock()
+                recorder.model += requested - delivered
+            native.count_step()
+        finally:
+            runner.close()
+
+    def _note_skipped(self, error: SampleError) -> None:
+        self.skipped.append(error)
+        instead = "" if error.stand_in is None else f"; row {error.stand_in} stands in"
+        warnings.warn(f"skipped {error}{instead}", SkippedSampleWarning, stacklevel=3)
+
+    @property
+    def epoch(self) -> int:
+        """The epoch that is under way, or else the next."""
+        return self._native.epoch
+
+    def set_epoch(self, epoch: int) -> None:
+        """Picks the epoch of the next pass. Naming the current one keeps a loaded position."""
+        self._native.set_epoch(_arguments.integer("epoch", epoch, 0, 2**62))
+
+    @property
+    def sampler(self) -> "Sampler":
+        """For code that calls `loader.sampler.set_epoch`."""
+        return Sampler(self)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Where the run stands, by the batches delivered. Any rank's state serves every rank."""
+        return _state.to_dict(self._native.state())
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Makes the next pass the rest of the saved epoch, with the saved seed.
+
+        The ranks and the batch size may differ from those that saved it.
+        """
+        self._core(final=False).load_state(_state.from_dict(state))
+
+    def stats(self) -> dict[str, Any]:
+        """Where the time has gone since the loader was made, in seconds."""
+        stats = self._summary()
+        stats["timeline"] = [record._asdict() for record in self._recorder.records()]
+        return stats
+
+    def _summary(self) -> dict[str, Any]:
+        stats = self._recorder.summary()
+        stats["threads"] = self._native.threads
+        stats["workers"] = self._workers
+        stats["cores"] = _native.default_threads()
+        stats["skipped"] = len(self.skipped)
+        stats["bound_by"] = _report.bound_by(stats)
+        return stats
+
+    def report(self) -> str:
+        """Says what limits the loop, and what to change."""
+        return _report.report(self._summary(), self._work.steps.native_names)
+
+    def save_trace(self, path: str | os.PathLike[str]) -> None:
+        """Writes the timeline as JSON that Perfetto opens."""
+        self._recorder.save_trace(path)
+
+
+class Sampler:
+    def __init__(self, loader: Loader) -> None:
+        self.set_epoch = loader.set_epoch
+
+
+def _checked_weights(weights: ArrayLike, rows: int) -> Any:
+    array = np.asarray(weights)
+    if array.shape != (rows,) or array.dtype.kind not in "biuf":
+        raise ArgumentError(
+            f"weights must be {rows} numbers, not {array.dtype} of shape {array.shape}"
+        )
+    return np.ascontiguousarray(array, np.float64)
+
+
+def _tuple_names(as_tuple: Sequence[str] | None, with_index: bool) -> tuple[str, ...] | None:
+    if as_tuple is None:
+        return None
+    listed = isinstance(as_tuple, (tuple, list)) and all(isinstance(n, str) for n in as_tuple)
+    if not listed or not as_tuple:
+        raise ArgumentTypeError(
+            f'as_tuple must be names such as ("image", "label"), not {as_tuple!r}'
+        )
+    return (*as_tuple, "index") if with_index and "index" not in as_tuple else tuple(as_tuple)
+
+
+def _unpickle(arguments: dict[str, Any], state: dict[str, Any]) -> Loader:
+    loader = Loader(**arguments)
+    loader.load_state_dict(state)
+    return loader

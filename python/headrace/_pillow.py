@@ -1,0 +1,68 @@
+"""Images to and from Pillow, which is optional."""
+
+import io
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arguments, _native
+from ._errors import Error
+
+# Not all that Pillow knows: it hands some formats to other programs.
+_FORMATS = ["BMP", "GIF", "TIFF", "PPM", "AVIF"]
+_ORIENTATION = 0x0112
+
+
+def decode(data: bytes) -> tuple[NDArray[np.uint8], int] | str:
+    """The pixels and EXIF orientation of a format that is not native, or why there are none."""
+    try:
+        import PIL.Image
+    except ImportError:
+        return "not a JPEG, PNG or WebP image; other formats need `pip install pillow`"
+    PIL.Image.init()
+    formats = [name for name in _FORMATS if name in PIL.Image.OPEN]
+    try:
+        with PIL.Image.open(io.BytesIO(data), formats=formats) as image:
+            _native.check_image_size(*image.size)
+            image.load()  # Pillow turns a TIFF upright here, and drops the tag.
+            orientation = image.getexif().get(_ORIENTATION)
+            known = orientation in range(1, 9)
+            return _to_8_bits(image), int(orientation) if known else 1  # type: ignore[arg-type]
+    except PIL.UnidentifiedImageError:
+        return f"not an image in a known format (JPEG, PNG, WebP, {', '.join(formats)})"
+    except MemoryError:
+        raise
+    except Error as error:
+        return str(error)
+    except Exception as error:  # Pillow's decoders raise many kinds.
+        return f"cannot decode the image: {error}"
+
+
+def _to_8_bits(image: Any) -> NDArray[np.uint8]:
+    if image.mode.startswith("I;16") or (image.mode == "I" and image.format == "PPM"):
+        return np.asarray(np.asarray(image) >> 8, np.uint8)[..., None]
+    if image.mode in ("I", "F"):
+        raise ValueError("its 32-bit samples have no fixed range to scale to 8 bits")
+    return np.asarray(image.convert("RGB"))
+
+
+def is_image(value: object) -> bool:
+    module = sys.modules.get("PIL.Image")
+    return module is not None and isinstance(value, module.Image)
+
+
+def to_array(image: Any) -> NDArray[Any]:
+    """Height x width x channels. Palettes and other colour spaces become RGB."""
+    if image.mode == "1":
+        image = image.convert("L")
+    elif image.mode not in ("RGB", "L", "RGBA", "LA", "F") and not image.mode.startswith("I"):
+        image = image.convert("RGB")
+    array = np.asarray(image)
+    return array if array.ndim == 3 else array[..., None]
+
+
+def from_array(array: NDArray[Any]) -> Any:
+    module = _arguments.require("PIL.Image", "T.Pillow", "pillow")
+    return module.fromarray(array[..., 0] if array.ndim == 3 and array.shape[2] == 1 else array)

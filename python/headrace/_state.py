@@ -1,0 +1,42 @@
+"""A loader's state as a small dict that JSON can hold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from . import _arguments, _native
+from ._errors import ArgumentError
+
+_VERSION = 1
+_COUNTS = ("epoch", "position", "rows", "epoch_size")
+# As text, since many readers of JSON round numbers of 64 bits.
+_HASHES = ("dataset_fingerprint", "weights_fingerprint")
+
+
+def to_dict(state: _native.LoaderState) -> dict[str, Any]:
+    return {
+        "version": _VERSION,
+        "seed": state.seed if state.seed < 2**53 else str(state.seed),
+        "shuffle": state.shuffle,
+        **{name: getattr(state, name) for name in _COUNTS},
+        **{name: f"{getattr(state, name):016x}" for name in _HASHES},
+    }
+
+
+def from_dict(saved: Mapping[str, Any]) -> _native.LoaderState:
+    state = _native.LoaderState()
+    try:
+        if saved["version"] != _VERSION:
+            raise ValueError(
+                f"its version is {saved['version']!r}, and this release reads {_VERSION}"
+            )
+        state.seed = int(saved["seed"])
+        state.shuffle = saved["shuffle"]
+        for name in _COUNTS:
+            setattr(state, name, _arguments.integer(name, saved[name], 0, 2**62))
+        for name in _HASHES:
+            setattr(state, name, int(saved[name], 16))
+    except KeyError as error:
+        raise ArgumentError(f"this is not a Loader's state: it has no {error}") from None
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"cannot load the state: {error}") from None
+    return state

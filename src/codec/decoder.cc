@@ -1,0 +1,64 @@
+#include "headrace/decoder.h"
+
+#include "base/fail.h"
+#include "codec/interleaved.h"
+#include "codec/jpeg/jpeg_decoder.h"
+#include "codec/png.h"
+#include "codec/webp.h"
+
+namespace headrace {
+namespace {
+
+FallbackDecoder& fallback_decoder() {
+  static FallbackDecoder decoder;
+  return decoder;
+}
+
+ImageHeader decode_whole(ByteView bytes, Scratch<uint8_t>& pixels) {
+  const std::string_view head = text_of(bytes);
+  if (head.empty()) fail_data("the image is empty (0 bytes)");
+  if (head.starts_with("\x89PNG")) return decode_png(bytes, pixels);
+  if (head.starts_with("RIFF") && head.size() >= 12 && head.substr(8, 4) == "WEBP") {
+    return decode_webp(bytes, pixels);
+  }
+  if (!fallback_decoder()) fail_data("not a JPEG, PNG or WebP image");
+  return fallback_decoder()(bytes, pixels);
+}
+
+}  // namespace
+
+struct Decoder::Formats {
+  jpeg::JpegDecoder jpeg;
+  Scratch<uint8_t> pixels;
+  InterleavedReader whole;
+};
+
+Decoder::Decoder() : formats_(std::make_unique<Formats>()) {}
+Decoder::~Decoder() = default;
+
+ImageHeader Decoder::open(ByteView bytes, Cache* seek_cache) {
+  if (text_of(bytes).starts_with("\xFF\xD8")) {
+    reader_ = &formats_->jpeg;
+    return formats_->jpeg.open(bytes, seek_cache);
+  }
+  const ImageHeader header = decode_whole(bytes, formats_->pixels);
+  formats_->whole.open(formats_->pixels.data(), header.size, header.channels);
+  reader_ = &formats_->whole;
+  return header;
+}
+
+void Decoder::start(const Box& region) { reader_->start(region); }
+void Decoder::read_row(const PlaneRow& row) { reader_->read_row(row); }
+
+void set_fallback_decoder(FallbackDecoder decoder) { fallback_decoder() = std::move(decoder); }
+
+Size checked_image_size(int64_t width, int64_t height) {
+  if (width <= 0 || height <= 0) fail_data("the image has no pixels ({} x {})", width, height);
+  if (width > kMaxImagePixels / height) {
+    fail_data("the image claims {} x {} pixels, over the limit of {}", width, height,
+              kMaxImagePixels);
+  }
+  return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+}  // namespace headrace

@@ -1,0 +1,58 @@
+#include "codec/jpeg/jpeg_decoder.h"
+
+#include "base/hash.h"
+#include "codec/jpeg/libjpeg.h"
+
+namespace headrace::jpeg {
+namespace {
+
+// The points of a shorter scan are found sooner than they are fetched.
+constexpr uint32_t kMinCachedBits = 8 * 4096;
+
+}  // namespace
+
+ImageHeader JpegDecoder::open(ByteView bytes, Cache* seek_cache) {
+  bytes_ = bytes;
+  seek_cache_ = seek_cache;
+  header_ = read_header(bytes, frame_);
+  return header_;
+}
+
+bool JpegDecoder::get_points(const Frame& frame) {
+  if (!scan_.load(frame)) return false;
+  if (seek_cache_ == nullptr || scan_.bits() < kMinCachedBits) {
+    return finder_.find(frame, scan_, points_);
+  }
+  const Hash128 key = hash128(bytes_, kSeekPointVersion);
+  if (unpack(seek_cache_->get(key, cached_points_), frame, scan_, points_)) return true;
+  if (!finder_.find(frame, scan_, points_)) return false;
+  pack(points_, packed_points_);
+  seek_cache_->put(key, packed_points_);
+  return true;
+}
+
+void JpegDecoder::hand_to_libjpeg() {
+  seeking_ = false;
+  decode_with_libjpeg(bytes_, whole_image_);
+  whole_image_reader_.open(whole_image_.data(), header_.size, header_.channels);
+  whole_image_reader_.start(rest_);
+}
+
+void JpegDecoder::start(const Box& region) {
+  rest_ = region;
+  if (frame_ && get_points(*frame_)) {
+    seeking_ = true;
+    region_decoder_.start(*frame_, scan_, points_, region);
+  } else {
+    hand_to_libjpeg();
+  }
+}
+
+void JpegDecoder::read_row(const PlaneRow& row) {
+  if (seeking_ && !region_decoder_.read_row(rest_.y, row)) hand_to_libjpeg();
+  if (!seeking_) whole_image_reader_.read_row(row);
+  ++rest_.y;
+  --rest_.height;
+}
+
+}  // namespace headrace::jpeg

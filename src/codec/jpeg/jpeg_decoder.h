@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "codec/interleaved.h"
+#include "codec/jpeg/point_finder.h"
+#include "codec/jpeg/region_decoder.h"
+#include "headrace/cache.h"
+
+namespace headrace::jpeg {
+
+// Decodes from seek points where it can, and leaves everything else to libjpeg-turbo. Both give
+// the same pixels, so it may change over in the middle of a region.
+class JpegDecoder final : public RowReader {
+ public:
+  ImageHeader open(ByteView bytes, Cache* seek_cache);
+  void start(const Box& region) override;
+  void read_row(const PlaneRow& row) override;
+
+  // Whether the last row came from seek points.
+  [[nodiscard]] bool seeking() const { return seeking_; }
+
+ private:
+  [[nodiscard]] bool get_points(const Frame& frame);
+  void hand_to_libjpeg();
+
+  ByteView bytes_;
+  Cache* seek_cache_ = nullptr;
+  ImageHeader header_;
+  std::optional<Frame> frame_;
+  Box rest_;  // The rows of the region that have not been read.
+  bool seeking_ = false;
+
+  Scan scan_;
+  SeekPoints points_;
+  Scratch<uint8_t> cached_points_;
+  std::vector<uint8_t> packed_points_;
+  PointFinder finder_;
+  RegionDecoder region_decoder_;
+  Scratch<uint8_t> whole_image_;
+  InterleavedReader whole_image_reader_;
+};
+
+}  // namespace headrace::jpeg

@@ -1,0 +1,105 @@
+#include "codec/png.h"
+
+#include <png.h>
+
+#include <csetjmp>
+#include <cstring>
+#include <string>
+
+#include "base/fail.h"
+#include "codec/exif.h"
+#include "headrace/decoder.h"
+
+namespace headrace {
+namespace {
+
+// A libpng reader whose failures become exceptions.
+class Session {
+ public:
+  explicit Session(ByteView bytes)
+      : rest_(bytes),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, &on_error, &on_warning)),
+        info_(png_create_info_struct(png_)) {
+    if (info_ == nullptr) {
+      png_destroy_read_struct(&png_, nullptr, nullptr);
+      throw std::bad_alloc();
+    }
+    png_set_read_fn(png_, this, &read);
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  // `action` may be left by longjmp, so it must hold nothing that has a destructor.
+  template <class Action>
+  void call(const Action& action) {
+    if (setjmp(png_jmpbuf(png_)) != 0) fail_data("{}", message_);  // NOLINT(cert-err52-cpp)
+    action(png_, info_);
+  }
+
+ private:
+  static void on_error(png_structp png, png_const_charp message) {
+    auto& self = *static_cast<Session*>(png_get_error_ptr(png));
+    if (self.message_.empty()) self.message_.append("cannot decode PNG: ").append(message);
+    png_longjmp(png, 1);
+  }
+  static void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+  static void read(png_structp png, png_bytep out, size_t size) {
+    auto& self = *static_cast<Session*>(png_get_io_ptr(png));
+    if (size > self.rest_.size()) {
+      self.message_ = "PNG ends early";
+      png_error(png, "");
+    }
+    std::memcpy(out, self.rest_.data(), size);
+    self.rest_ = self.rest_.subspan(size);
+  }
+
+  ByteView rest_;
+  std::string message_;
+  png_structp png_;
+  png_infop info_;
+};
+
+}  // namespace
+
+ImageHeader decode_png(ByteView bytes, Scratch<uint8_t>& pixels) {
+  Session session(bytes);
+  ImageHeader header;
+  png_uint_32 width = 0;
+  png_uint_32 height = 0;
+  session.call([&](png_structp png, png_infop info) {
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours is checked below.
+    // Text and profiles are of no use here, and can inflate to any size.
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, bytes_of("eXIf").data(), 1);
+    png_read_info(png, info);
+    width = png_get_image_width(png, info);
+    height = png_get_image_height(png, info);
+    header.channels = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1;
+  });
+  header.size = checked_image_size(width, height);
+
+  const size_t stride = size_t{width} * header.channels;
+  uint8_t* out = pixels.reset(stride * height);
+  session.call([&](png_structp png, png_infop info) {
+    png_set_expand(png);
+    png_set_strip_16(png);
+    png_set_strip_alpha(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    if (png_get_rowbytes(png, info) != stride) png_error(png, "unexpected row size");
+    for (int pass = 0; pass < passes; ++pass) {
+      for (size_t y = 0; y < height; ++y) png_read_row(png, out + y * stride, nullptr);
+    }
+    png_read_end(png, info);
+    png_bytep exif = nullptr;
+    png_uint_32 exif_size = 0;
+    if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) {
+      header.orientation = exif_orientation({exif, exif_size});
+    }
+  });
+  return header;
+}
+
+}  // namespace headrace

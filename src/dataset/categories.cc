@@ -1,0 +1,82 @@
+#include "dataset/categories.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/fail.h"
+#include "dataset/sample_reader.h"
+
+namespace headrace {
+namespace {
+
+Value widen(const Value& numbers) {
+  if (size_of(numbers.dtype) == sizeof(int64_t)) return numbers;
+  Value wide = Value::allocate(Value::Kind::kArray, DType::kInt64, numbers.shape);
+  const auto copy = [&](auto items) { std::ranges::copy(items, wide.writable<int64_t>()); };
+  switch (numbers.dtype) {
+    case DType::kInt8:
+      copy(numbers.as<int8_t>());
+      break;
+    case DType::kInt16:
+      copy(numbers.as<int16_t>());
+      break;
+    case DType::kInt32:
+      copy(numbers.as<int32_t>());
+      break;
+    case DType::kUint16:
+      copy(numbers.as<uint16_t>());
+      break;
+    case DType::kUint32:
+      copy(numbers.as<uint32_t>());
+      break;
+    default:
+      copy(numbers.as<uint8_t>());
+  }
+  return wide;
+}
+
+Categories number_texts(const Dataset& dataset, const Column& column) {
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  std::unordered_map<std::string, int64_t, Hash, std::equal_to<>> seen;
+  Categories result{
+      Value::allocate(Value::Kind::kArray, DType::kInt64, {dataset.size()}), {}, true};
+  const std::span codes(result.codes.writable<int64_t>(), dataset.size());
+  const Dataset alone({column});
+  SampleReader reader;
+  Sample sample;
+  for (int64_t row = 0; row < dataset.size(); ++row) {
+    naming_row(dataset, row, [&] {
+      reader.read(alone, row, sample);
+      if (sample[0].value.kind != Value::Kind::kText) fail_data("its '{}' is missing", column.name);
+    });
+    const std::string_view text = text_of(sample[0].value.bytes);
+    auto found = seen.find(text);
+    if (found == seen.end()) found = seen.emplace(text, seen.size()).first;
+    codes[row] = found->second;
+  }
+  for (const auto& [name, code] : seen) result.names.push_back(name);
+  std::ranges::sort(result.names);
+  std::vector<int64_t> sorted_code(seen.size());
+  for (int64_t i = 0; i < std::ssize(result.names); ++i) sorted_code[seen[result.names[i]]] = i;
+  for (int64_t& code : codes) code = sorted_code[code];
+  return result;
+}
+
+}  // namespace
+
+Categories categories_of(const Dataset& dataset, std::string_view name, std::string_view purpose) {
+  const Column& column = dataset.column(name);
+  const Field& field = column.field;
+  if (column.source->needs_host())
+    fail_argument("cannot {} '{}': the host holds it", purpose, name);
+  if (field.kind == Field::Kind::kText) return number_texts(dataset, column);
+  if (!field.dense() || field.shape.size() != 0 || is_float(field.dtype)) {
+    fail_argument("cannot {} '{}': it holds {}, not integers, classes or text", purpose, name,
+                  to_string(field));
+  }
+  return {widen(dataset.values(name).stacked), field.names, field.kind == Field::Kind::kClassLabel};
+}
+
+}  // namespace headrace

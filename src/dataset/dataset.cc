@@ -1,0 +1,130 @@
+#include "headrace/dataset.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/fail.h"
+#include "base/hash.h"
+#include "dataset/sample_reader.h"
+
+namespace headrace {
+
+Dataset::Dataset(std::vector<Column> columns)
+    : columns_(std::make_shared<const std::vector<Column>>(std::move(columns))) {
+  if (columns_->empty()) fail_argument("a data set needs at least one column");
+  size_ = columns_->front().source->size();
+  std::set<std::string_view> names;
+  for (const Column& column : *columns_) {
+    if (!names.insert(column.name).second) fail_argument("two columns are named '{}'", column.name);
+    if (column.source->size() != size_) {
+      fail_argument("column '{}' has {} rows, but column '{}' has {}", column.name,
+                    column.source->size(), columns_->front().name, size_);
+    }
+  }
+}
+
+const Column* Dataset::find(std::string_view name) const {
+  const auto found = std::ranges::find(*columns_, name, &Column::name);
+  return found == columns_->end() ? nullptr : &*found;
+}
+
+const Column& Dataset::column(std::string_view name) const {
+  if (const Column* found = find(name)) return *found;
+  std::vector<std::string_view> names;
+  for (const Column& column : *columns_) names.emplace_back(column.name);
+  fail(ErrorKind::kNoSuchColumn, "no column '{}'; the columns are {}", name,
+       fmt::join(names, ", "));
+}
+
+uint64_t Dataset::fingerprint() const {
+  std::vector<uint64_t> parts;
+  for (const Column& column : *columns_) parts.push_back(column.source->fingerprint());
+  return hash64(bytes_of_items(parts), size_);
+}
+
+std::string Dataset::location(int64_t row) const {
+  for (const Column& column : *columns_) {
+    const Source::Cell cell = column.source->resolve(row);
+    if (std::string location = cell.source->location(cell.row); !location.empty()) return location;
+  }
+  return "sample";
+}
+
+Sample Dataset::raw(int64_t row) const {
+  row = checked_row(row, size_);
+  return naming_row(*this, row, [&] {
+    thread_local SampleReader reader;
+    Sample sample;
+    reader.read(*this, row, sample);
+    for (auto& [name, value] : sample) {
+      if (!value.owner) value = value.copy();
+    }
+    return sample;
+  });
+}
+
+ValueColumn Dataset::values(std::string_view name) const {
+  const Column& wanted = column(name);
+  const Field& field = wanted.field;
+  if (field.kind == Field::Kind::kImage) {
+    fail_argument("column '{}' holds images; read them row by row, or with a Loader", name);
+  }
+  ValueColumn result{wanted.name, {}, {}};
+  if (field.dense() && !wanted.source->needs_host()) {
+    result.stacked = Value::allocate(Value::Kind::kArray, field.dtype, field.shape.stacked(size_));
+    if (wanted.source->copy_all({result.stacked.writable(), result.stacked.bytes.size()})) {
+      return result;
+    }
+  } else {
+    result.list.reserve(size_);
+  }
+  const Dataset alone({wanted});
+  SampleReader reader;
+  Sample sample;
+  uint8_t* out = result.stacked.writable();
+  for (int64_t row = 0; row < size_; ++row) {
+    naming_row(*this, row, [&] { reader.read(alone, row, sample); });
+    const Value& value = sample.front().value;
+    if (result.is_list()) {
+      result.list.push_back(value.owner ? value : value.copy());
+    } else if (value.dtype == field.dtype && value.shape == field.shape && value.is_array()) {
+      out = std::ranges::copy(value.bytes, out).out;
+    } else {
+      throw SampleError(row, location(row),
+                        fmt::format("its '{}' is not {}", name, to_string(field)));
+    }
+  }
+  return result;
+}
+
+Dataset Dataset::select(std::span<const std::string> names) const {
+  std::vector<Column> columns;
+  for (const std::string& name : names) columns.push_back(column(name));
+  return Dataset(std::move(columns));
+}
+
+Dataset Dataset::rename(const std::map<std::string, std::string>& new_names) const {
+  std::vector<Column> columns = *columns_;
+  for (const auto& [old_name, new_name] : new_names) {
+    columns[&column(old_name) - columns_->data()].name = new_name;
+  }
+  return Dataset(std::move(columns));
+}
+
+Dataset Dataset::with_column(Column column) const {
+  if (column.source->size() != size_) {
+    fail_argument("column '{}' has {} rows, but the data set has {}", column.name,
+                  column.source->size(), size_);
+  }
+  std::vector<Column> columns = *columns_;
+  if (const Column* old = find(column.name)) {
+    columns[old - columns_->data()] = std::move(column);
+  } else {
+    columns.push_back(std::move(column));
+  }
+  return Dataset(std::move(columns));
+}
+
+}  // namespace headrace

@@ -1,0 +1,43 @@
+#include "dataset/sample_reader.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/fail.h"
+
+namespace headrace {
+
+void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample) {
+  const std::vector<Column>& columns = dataset.columns();
+  if (fetches_.size() < columns.size()) fetches_.resize(columns.size());
+  sample.resize(columns.size());
+  auto unused = fetches_.begin();
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Source::Cell cell = columns[i].source->resolve(row);
+    ByteView fetched;
+    unused->store = cell.source->describe(cell.row, unused->extent);
+    if (unused->store != nullptr) {
+      const auto fetch = std::find_if(fetches_.begin(), unused, [&](const Fetch& earlier) {
+        return earlier.store == unused->store && earlier.extent == unused->extent;
+      });
+      if (fetch == unused) {
+        const double start = now();
+        fetch->store->read_now(fetch->extent, fetch->bytes);
+        seconds_ += now() - start;
+        ++unused;
+      }
+      fetched = fetch->bytes.span();
+    }
+    if (sample[i].name != columns[i].name) sample[i].name = columns[i].name;
+    sample[i].value = cell.source->value(cell.row, fetched);
+  }
+}
+
+int64_t checked_row(int64_t row, int64_t size) {
+  if (row < -size || row >= size) {
+    fail(ErrorKind::kOutOfRange, "row {} is out of range for a data set of {} rows", row, size);
+  }
+  return row < 0 ? row + size : row;
+}
+
+}  // namespace headrace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "headrace/dataset.h"
+#include "headrace/error.h"
+
+namespace headrace {
+
+// Fetches the rows of a data set into buffers that it reuses. Use one on each thread.
+class SampleReader {
+ public:
+  // Values without an owner are valid until the next call, and while `dataset` lives.
+  void read(const Dataset& dataset, int64_t row, Sample& sample);
+
+  // The seconds spent waiting for stores since the last call.
+  double take_seconds() { return std::exchange(seconds_, 0); }
+
+ private:
+  struct Fetch {
+    const Store* store = nullptr;
+    Extent extent;
+    Scratch<uint8_t> bytes;
+  };
+
+  std::vector<Fetch> fetches_;
+  double seconds_ = 0;
+};
+
+// Whether an error is the fault of one sample, rather than of the machine or the caller.
+inline bool blames_sample(const Error& error) {
+  return error.kind() == ErrorKind::kBadData || error.kind() == ErrorKind::kNotFound ||
+         error.kind() == ErrorKind::kPermission;
+}
+
+// Returns `row` as a count from the start. Throws Error if it is out of range.
+int64_t checked_row(int64_t row, int64_t size);
+
+// Calls `action`, and turns the errors that blame the sample into SampleError.
+template <class Action>
+auto naming_row(const Dataset& dataset, int64_t row, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    if (!blames_sample(error)) throw;
+    throw SampleError(row, dataset.location(row), error.what());
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,92 @@
+#include "loader/image_maker.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "loader/recipe.h"
+
+namespace headrace {
+namespace {
+
+class TimedReader final : public RowReader {
+ public:
+  TimedReader(RowReader& reader, double& seconds) : reader_(reader), seconds_(seconds) {}
+
+  void start(const Box& region) override {
+    const double start = now();
+    reader_.start(region);
+    seconds_ += now() - start;
+  }
+  void read_row(const PlaneRow& row) override {
+    const double start = now();
+    reader_.read_row(row);
+    seconds_ += now() - start;
+  }
+
+ private:
+  RowReader& reader_;
+  double& seconds_;
+};
+
+}  // namespace
+
+ImagePlan& ImageMaker::open_encoded(const Value& image, const Field& field) {
+  const double start = now();
+  const ImageHeader header = decoder_.open(image.bytes, seek_cache_.get());
+  decode_seconds_ += now() - start;
+  planes_ = header.channels;
+  plan_.reset(header.size, field.channels, DType::kUint8,
+              field.orient ? header.orientation : Orientation{});
+  return plan_;
+}
+
+ImagePlan& ImageMaker::open_array(const Value& image, bool transposed) {
+  reset_for_array(plan_, image.dtype, image.shape, transposed);
+  planes_ = 0;
+  pixels_ = image.bytes.data();
+  if (image.dtype == DType::kFloat64) {
+    const auto values = image.as<double>();
+    std::ranges::transform(values, narrowed_.reset(values.size()),
+                           [](double value) { return static_cast<float>(value); });
+    pixels_ = reinterpret_cast<const uint8_t*>(narrowed_.data());
+  }
+  return plan_;
+}
+
+Shape ImageMaker::shape(bool planar) const {
+  const auto [width, height] = checked_image_size(plan_.size().width, plan_.size().height);
+  return planar ? Shape{plan_.channels(), height, width} : Shape{height, width, plan_.channels()};
+}
+
+void ImageMaker::render(const Renderer::Output& output) {
+  if (planes_ > 0) return render_encoded(output);
+  renderer_.render(plan_, pixels_, output);
+}
+
+// Decoding and transforming take turns row by row, which is too often to read a clock. So every
+// few images are timed in full, and the rest are split in the same proportion.
+void ImageMaker::render_encoded(const Renderer::Output& output) {
+  constexpr unsigned kTimeEvery = 32;
+  constexpr double kMemory = 0.9;
+  const double start = now();
+  if (images_ % kTimeEvery != 0) {
+    renderer_.render(plan_, decoder_, planes_, output);
+    decode_seconds_ += (now() - start) * timed_decode_ / timed_total_;
+  } else {
+    double seconds = 0;
+    TimedReader reader(decoder_, seconds);
+    renderer_.render(plan_, reader, planes_, output);
+    decode_seconds_ += seconds;
+    timed_decode_ = timed_decode_ * kMemory + seconds;
+    timed_total_ = timed_total_ * kMemory + (now() - start) + 1e-9;
+  }
+  ++images_;
+}
+
+Value ImageMaker::render() {
+  Value image = Value::allocate(Value::Kind::kImage, plan_.dtype(), shape(false));
+  render({image.writable()});
+  return image;
+}
+
+}  // namespace headrace

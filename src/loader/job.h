@@ -1,0 +1,21 @@
+#pragma once
+
+#include <exception>
+#include <vector>
+
+#include "headrace/loader.h"
+
+namespace headrace {
+
+// The making of one sample of a batch.
+struct Job : HostSample {
+  enum class Status : uint8_t { kNew, kAtHost, kDone, kSkipped, kFailed };
+
+  Status status = Status::kNew;
+  int64_t position = 0;    // In the epoch.
+  bool must_fill = false;  // Whether other rows stand in for a bad one.
+  std::vector<Skipped> skipped;
+  std::exception_ptr error;  // Under kFailed.
+};
+
+}  // namespace headrace

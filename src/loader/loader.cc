@@ -1,0 +1,122 @@
+#include "headrace/loader.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/machine.h"
+#include "loader/pass.h"
+#include "loader/shared.h"
+#include "loader/worker.h"
+
+namespace headrace {
+namespace {
+
+constexpr uint64_t kDefaultAheadBytes = uint64_t{128} << 20;
+constexpr int kMaxThreads = 4096;
+
+int checked_threads(int threads) {
+  if (threads < 0 || threads > kMaxThreads) {
+    fail_argument("threads must be from 1 to {}, not {}", kMaxThreads, threads);
+  }
+  return threads > 0 ? threads : default_threads();
+}
+
+}  // namespace
+
+int default_threads() { return usable_cores(); }
+
+Loader::Shared::Shared(Dataset given_dataset, LoaderOptions given_options)
+    : whole_dataset(std::move(given_dataset)),
+      dataset(given_options.columns.empty() ? whole_dataset
+                                            : whole_dataset.select(given_options.columns)),
+      options(std::move(given_options)),
+      sampler(dataset.size(), options.order),
+      recipe(dataset, options.phases),
+      threads(checked_threads(options.threads)),
+      ahead_bytes(options.memory > 0 ? options.memory : kDefaultAheadBytes),
+      seed(options.order.seed) {
+  if (options.cache_in_memory) {
+    const uint64_t memory =
+        options.memory > 0 ? std::min(options.memory, usable_memory()) : usable_memory() / 2;
+    ahead_bytes = std::min(kDefaultAheadBytes, memory / 4);
+    memory_cache = std::make_unique<MemoryCache>(dataset.size(), memory - ahead_bytes);
+  }
+}
+
+Loader::Shared::~Shared() = default;
+
+std::unique_ptr<Worker> Loader::Shared::borrow_worker() {
+  const std::scoped_lock lock(mutex_);
+  if (workers_.empty()) return std::make_unique<Worker>(*this);
+  std::unique_ptr<Worker> worker = std::move(workers_.back());
+  workers_.pop_back();
+  return worker;
+}
+
+void Loader::Shared::return_worker(std::unique_ptr<Worker> worker) {
+  const std::scoped_lock lock(mutex_);
+  workers_.push_back(std::move(worker));
+}
+
+Loader::Loader(Dataset dataset, LoaderOptions options)
+    : shared_(std::make_shared<Shared>(std::move(dataset), std::move(options))) {
+  static_cast<void>(size());  // Fails if the ranks' steps cannot be even.
+}
+
+Pass Loader::pass() { return Pass(std::make_shared<Pass::State>(shared_)); }
+
+int64_t Loader::size() const {
+  return Deal(shared_->options.order, 0, shared_->sampler.epoch_size()).steps();
+}
+
+int Loader::threads() const { return shared_->threads; }
+int64_t Loader::epoch() const { return shared_->progress.delivered().epoch; }
+
+void Loader::set_epoch(int64_t epoch) {
+  if (epoch < 0 || epoch == INT64_MAX) fail_argument("there is no epoch {}", epoch);
+  shared_->progress.set_epoch(epoch);
+}
+
+LoaderState Loader::state() const {
+  const Sampler& sampler = shared_->sampler;
+  const Progress::Place place = shared_->progress.delivered();
+  if (!shared_->fingerprint) shared_->fingerprint = shared_->whole_dataset.fingerprint();
+  return {
+      shared_->seed,  place.epoch,          place.position,        std::string(sampler.kind()),
+      sampler.rows(), sampler.epoch_size(), *shared_->fingerprint, sampler.weights_fingerprint()};
+}
+
+void Loader::load_state(const LoaderState& state) {
+  const LoaderState own = this->state();
+  if (state.rows != own.rows) {
+    fail_argument("the state is that of another data set: it had {} rows, and this one has {}",
+                  state.rows, own.rows);
+  }
+  if (state.dataset_fingerprint != own.dataset_fingerprint) {
+    fail_argument("the state is that of another data set: the size is the same, but not the rows");
+  }
+  if (state.shuffle != own.shuffle) {
+    fail_argument("the state has the shuffle '{}', but this loader has '{}'", state.shuffle,
+                  own.shuffle);
+  }
+  if (state.epoch_size != own.epoch_size || state.weights_fingerprint != own.weights_fingerprint) {
+    fail_argument("the state was saved with other weights or another epoch_size");
+  }
+  if (state.epoch < 0 || state.epoch == INT64_MAX || state.position < 0 ||
+      state.position > own.epoch_size) {
+    fail_argument("the state is damaged: there is no position {} in epoch {}", state.position,
+                  state.epoch);
+  }
+  // Fails if the rest of the epoch cannot be dealt to these ranks.
+  static_cast<void>(Deal(shared_->options.order, state.position, own.epoch_size));
+  shared_->seed = state.seed;
+  shared_->progress.jump({state.epoch, state.position});
+}
+
+const ValueColumn& Batch::operator[](std::string_view name) const {
+  const auto found = std::ranges::find(columns, name, &ValueColumn::name);
+  if (found == columns.end()) fail(ErrorKind::kNoSuchColumn, "the batch has no column '{}'", name);
+  return *found;
+}
+
+}  // namespace headrace

@@ -1,0 +1,303 @@
+#include "loader/scheduler.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/clock.h"
+#include "loader/worker.h"
+
+namespace headrace {
+namespace {
+
+// Work that is worth taking the lock for, and waking a thread for.
+constexpr double kChunkSeconds = 150e-6;
+// Small batches are made this far ahead, so that threads are woken once for many.
+constexpr size_t kMinAheadBytes = size_t{4} << 20;
+constexpr size_t kMaxDepth = 64;
+
+size_t bytes_in(const Batch& batch) {
+  size_t bytes = 1;
+  for (const ValueColumn& column : batch.columns) {
+    bytes += column.stacked.bytes.size();
+    for (const Value& value : column.list) bytes += value.bytes.size();
+  }
+  return bytes;
+}
+
+double seconds_in(const BatchTimes& times) { return times.read + times.decode + times.transform; }
+
+}  // namespace
+
+Scheduler::Scheduler(std::shared_ptr<Loader::Shared> shared, const Deal& deal,
+                     const Sampler::Epoch& epoch, int64_t first_step, int64_t stride)
+    : shared_(std::move(shared)),
+      deal_(deal),
+      epoch_(epoch),
+      stride_(stride),
+      next_step_(first_step),
+      depth_(shared_->options.memory > 0 ? 1 : 2) {}
+
+bool Scheduler::deliverable() const {
+  return closed_ || (!slots_.empty() && slots_.front()->stage == Slot::Stage::kReady);
+}
+
+bool Scheduler::wait(std::chrono::milliseconds timeout) {
+  std::unique_lock lock(mutex_);
+  if (deliverable()) return true;
+  if (std::ssize(threads_) == idle_ && backlog() > 0) call_worker();
+  return timeout.count() > 0 && batch_ready_.wait_for(lock, timeout, [&] { return deliverable(); });
+}
+
+std::optional<Batch> Scheduler::take() {
+  const std::scoped_lock lock(mutex_);
+  if (closed_) return std::nullopt;
+  spare_slots_.push_back(std::move(slots_.front()));
+  slots_.pop_front();
+  Slot& slot = *spare_slots_.back();
+  if (slot.error) std::rethrow_exception(slot.error);
+  const double work = static_cast<double>(backlog()) * sample_seconds_;
+  const bool running_low = slots_.size() <= depth_ / 2 && std::ssize(threads_) == idle_;
+  if (work >= 4 * kChunkSeconds || (work > 0 && running_low)) call_worker();
+  return std::move(slot.batch);
+}
+
+void Scheduler::interrupt() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  work_changed_.notify_all();
+  host_work_changed_.notify_all();
+  batch_ready_.notify_all();
+}
+
+void Scheduler::close() {
+  interrupt();
+  std::vector<std::thread> threads;
+  {
+    const std::scoped_lock lock(mutex_);
+    threads.swap(threads_);
+  }
+  for (std::thread& thread : threads) {
+    // A fallback decoder can run a garbage collector, which can drop the pass.
+    if (thread.get_id() == std::this_thread::get_id()) {
+      thread.detach();
+    } else {
+      thread.join();
+    }
+  }
+}
+
+// The samples that a thread could start on now.
+int64_t Scheduler::backlog() const {
+  const int64_t steps_left =
+      std::max<int64_t>(deal_.steps() - next_step_ + stride_ - 1, 0) / stride_;
+  const int64_t room = std::max<int64_t>(static_cast<int64_t>(depth_) - std::ssize(slots_), 0);
+  size_t samples = std::min(room, steps_left) * shared_->options.order.batch_size;
+  if (!slots_.empty()) samples += slots_.back()->jobs.size() - slots_.back()->claimed;
+  for (const Chunk& chunk : from_host_) samples += chunk.end - chunk.begin;
+  return static_cast<int64_t>(samples);
+}
+
+void Scheduler::call_worker() {
+  if (idle_ > 0) {
+    --idle_;
+    ++calls_;
+    work_changed_.notify_one();
+  } else if (!closed_ && std::ssize(threads_) < std::max<int64_t>(shared_->threads / stride_, 1)) {
+    try {
+      threads_.emplace_back([self = shared_from_this()] { self->work(); });
+    } catch (const std::system_error&) {
+      if (threads_.empty()) throw;  // Else those that run will do.
+    }
+  }
+}
+
+void Scheduler::open_slot() {
+  if (spare_slots_.empty()) spare_slots_.push_back(std::make_unique<Slot>(*shared_));
+  Slot& slot = *spare_slots_.back();
+  slot.stage = Slot::Stage::kBuilding;
+  slot.positions = deal_.batch(next_step_);
+  slot.jobs.resize(slot.positions.size());
+  slot.claimed = slot.ended = 0;
+  slot.builder.reset(slot.jobs.size());
+  slot.batch = {};
+  slot.batch.step = next_step_;
+  slot.batch.times.started = now();
+  slots_.push_back(std::move(spare_slots_.back()));
+  spare_slots_.pop_back();
+  next_step_ += stride_;
+}
+
+std::optional<Scheduler::Chunk> Scheduler::claim() {
+  if (!from_host_.empty()) {
+    const Chunk chunk = from_host_.front();
+    from_host_.pop_front();
+    return chunk;
+  }
+  if (slots_.empty() || slots_.back()->claimed == slots_.back()->jobs.size()) {
+    if (slots_.size() >= depth_ || next_step_ >= deal_.steps()) return std::nullopt;
+    open_slot();
+  }
+  Slot& slot = *slots_.back();
+  const size_t begin = slot.claimed;
+  const auto size = static_cast<size_t>(std::ceil(kChunkSeconds / sample_seconds_));
+  slot.claimed = std::min(begin + size, slot.jobs.size());
+  return Chunk{&slot, begin, slot.claimed, true};
+}
+
+void Scheduler::work() {
+  pthread_setname_np(pthread_self(), "headrace");
+  std::unique_ptr<Worker> worker = shared_->borrow_worker();
+  std::unique_lock lock(mutex_);
+  while (!closed_) {
+    const std::optional<Chunk> chunk = claim();
+    if (!chunk) {
+      ++idle_;
+      work_changed_.wait(lock, [&] { return closed_ || calls_ > 0; });
+      --calls_;
+      continue;
+    }
+    if (static_cast<double>(backlog()) * sample_seconds_ >= kChunkSeconds) call_worker();
+    lock.unlock();
+
+    Slot& slot = *chunk->slot;
+    for (size_t i = chunk->begin; chunk->fresh && i < chunk->end; ++i) {
+      Job& job = slot.jobs[i];
+      job.status = Job::Status::kNew;
+      job.position = slot.positions.begin + static_cast<int64_t>(i);
+      job.must_fill = shared_->options.order.drop_last;
+      job.skipped.clear();
+    }
+    const BatchTimes times =
+        worker->run(chunk->jobs(), chunk->begin, epoch_, slot.builder, closed_);
+
+    lock.lock();
+    slot.batch.times.read += times.read;
+    slot.batch.times.decode += times.decode;
+    slot.batch.times.transform += times.transform;
+    if (!closed_) end_chunk({&slot, chunk->begin, chunk->end, false}, lock);
+  }
+  lock.unlock();
+  shared_->return_worker(std::move(worker));
+}
+
+void Scheduler::end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock) {
+  const std::span<Job> jobs = chunk.jobs();
+  if (shared_->recipe.last_phase() > 0 &&
+      std::ranges::find(jobs, Job::Status::kAtHost, &Job::status) != jobs.end()) {
+    for_host_.push_back(chunk);
+    host_work_changed_.notify_one();
+    return;
+  }
+  Slot& slot = *chunk.slot;
+  slot.ended += jobs.size();
+  if (slot.ended < slot.jobs.size()) return;
+
+  lock.unlock();
+  const bool assembled = assemble(slot);
+  lock.lock();
+  if (!assembled) {
+    // A step is never dropped: another row stands in for the first.
+    slot.jobs[0].status = Job::Status::kNew;
+    slot.jobs[0].must_fill = true;
+    --slot.ended;
+    from_host_.push_front({&slot, 0, 1, false});
+    return;
+  }
+  adapt(slot);
+  if (shared_->options.host_finishes_batches && !slot.error) {
+    slot.stage = Slot::Stage::kForHost;
+    host_work_changed_.notify_one();
+  } else {
+    slot.stage = Slot::Stage::kReady;
+    if (deliverable()) batch_ready_.notify_one();
+  }
+}
+
+// Returns false if every sample was skipped.
+bool Scheduler::assemble(Slot& slot) {
+  Batch& batch = slot.batch;
+  const auto failed = std::ranges::find(slot.jobs, Job::Status::kFailed, &Job::status);
+  if (failed != slot.jobs.end()) {
+    slot.error = failed->error;
+    return true;
+  }
+  batch.size = std::ranges::count(slot.jobs, Job::Status::kDone, &Job::status);
+  if (batch.size == 0) return false;
+  try {
+    for (const Job& job : slot.jobs) {
+      batch.skipped.insert(batch.skipped.end(), job.skipped.begin(), job.skipped.end());
+    }
+    batch.columns = slot.builder.finish(slot.jobs);
+  } catch (const std::exception&) {
+    slot.error = std::current_exception();
+  }
+  batch.times.ready = now();
+  return true;
+}
+
+// Sets the size of chunks and how far ahead to work, from a batch that is done.
+void Scheduler::adapt(const Slot& slot) {
+  if (slot.error) return;
+  const size_t samples = slot.jobs.size();
+  sample_seconds_ = std::max(seconds_in(slot.batch.times) / static_cast<double>(samples), 1e-8);
+  const size_t bytes = bytes_in(slot.batch);
+  const size_t wanted = std::max({size_t{4}, std::min(kMinAheadBytes / bytes, kMaxDepth),
+                                  2 * static_cast<size_t>(shared_->threads) / samples + 1});
+  const size_t least = shared_->options.memory > 0 ? 1 : 2;
+  depth_ = std::clamp<size_t>(shared_->ahead_bytes / stride_ / bytes, least, wanted);
+  // A loop holds one batch while it takes the next.
+  shared_->pool.set_spare_limit((depth_ + 2) * bytes);
+}
+
+std::optional<HostWork> Scheduler::take_host_work() {
+  std::unique_lock lock(mutex_);
+  auto finished = slots_.end();
+  host_work_changed_.wait(lock, [&] {
+    // Batches go in order, since host code may count them.
+    finished = std::ranges::find_if(
+        slots_, [](const auto& slot) { return slot->stage != Slot::Stage::kReady; });
+    if (finished != slots_.end() && (*finished)->stage != Slot::Stage::kForHost) {
+      finished = slots_.end();
+    }
+    return closed_ || finished != slots_.end() || !for_host_.empty();
+  });
+  if (closed_) return std::nullopt;
+  HostWork work;
+  if (finished != slots_.end()) {
+    batch_at_host_ = finished->get();
+    batch_at_host_->stage = Slot::Stage::kAtHost;
+    Batch& batch = batch_at_host_->batch;
+    work.batch = {batch.step, batch.size, std::exchange(batch.columns, {}), {}, batch.times};
+    return work;
+  }
+  // All that waits of the earliest batch, since the host pays to take its own lock.
+  const Slot* slot =
+      std::ranges::min(for_host_, {}, [](const Chunk& c) { return c.slot->batch.step; }).slot;
+  std::ranges::copy_if(for_host_, std::back_inserter(at_host_),
+                       [&](const Chunk& chunk) { return chunk.slot == slot; });
+  std::erase_if(for_host_, [&](const Chunk& chunk) { return chunk.slot == slot; });
+  std::ranges::sort(at_host_, {}, &Chunk::begin);
+  for (const Chunk& chunk : at_host_) {
+    for (Job& job : chunk.jobs()) {
+      if (job.status == Job::Status::kAtHost) work.samples.push_back(&job);
+    }
+  }
+  return work;
+}
+
+void Scheduler::finish_host_work() {
+  const std::scoped_lock lock(mutex_);
+  if (batch_at_host_ != nullptr) {
+    batch_at_host_->batch.times.ready = now();
+    std::exchange(batch_at_host_, nullptr)->stage = Slot::Stage::kReady;
+    batch_ready_.notify_one();
+    return;
+  }
+  from_host_.insert(from_host_.end(), at_host_.begin(), at_host_.end());
+  at_host_.clear();
+  call_worker();
+}
+
+}  // namespace headrace

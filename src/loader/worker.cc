@@ -1,0 +1,193 @@
+#include "loader/worker.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/clock.h"
+#include "base/fail.h"
+
+namespace headrace {
+namespace {
+
+using Kind = Value::Kind;
+
+// If this many rows in a row are bad, all probably are.
+constexpr int64_t kMaxStandIns = 1000;
+// A column of a batch beyond this size would only flush the CPU's caches.
+constexpr size_t kStreamBytes = size_t{8} << 20;
+
+// From height x width x channels, for any type.
+void copy_as_planes(const Value& image, uint8_t* out) {
+  const size_t item = size_of(image.dtype);
+  const size_t channels = image.shape[2];
+  for (size_t c = 0; c < channels; ++c) {
+    for (size_t at = c * item; at < image.bytes.size(); at += channels * item, out += item) {
+      std::memcpy(out, &image.bytes[at], item);
+    }
+  }
+}
+
+}  // namespace
+
+Worker::Worker(Loader::Shared& shared)
+    : shared_(shared), images_(open_disk_cache(shared.options.seek_cache)) {}
+
+BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::Epoch& epoch,
+                       BatchBuilder& builder, const std::atomic<bool>& cancelled) {
+  const double start = now();
+  builder_ = &builder;
+  stacks_.clear();
+  index_ = first_index;
+  for (Job& job : jobs) {
+    if (cancelled.load(std::memory_order_relaxed)) break;
+    if (job.status == Job::Status::kNew || job.status == Job::Status::kAtHost) settle(job, epoch);
+    ++index_;
+  }
+  BatchTimes times;
+  times.read = reader_.take_seconds();
+  times.decode = images_.take_decode_seconds();
+  times.transform = std::max(now() - start - times.read - times.decode, 0.0);
+  return times;
+}
+
+void Worker::settle(Job& job, const Sampler::Epoch& epoch) {
+  do {
+    if (job.status == Job::Status::kNew) {
+      const int64_t failures = std::ssize(job.skipped);
+      const Draw draw =
+          failures == 0 ? epoch.draw(job.position) : epoch.stand_in(job.position, failures - 1);
+      if (failures > 0) job.skipped.back().stand_in = draw.row;
+      job.row = draw.row;
+      job.key = draw.key;
+      job.step = 0;
+      job.failure.reset();
+    } else {
+      ++job.step;
+    }
+    try {
+      run_phase(job);
+    } catch (const Error& error) {
+      handle_failure(job, error);
+    } catch (const std::exception&) {
+      job.status = Job::Status::kFailed;
+      job.error = std::current_exception();
+    }
+  } while (job.status == Job::Status::kNew);
+}
+
+void Worker::handle_failure(Job& job, const Error& error) {
+  const auto report = [&](std::string_view advice) {
+    return SampleError(job.row, shared_.dataset.location(job.row), error.what(), advice);
+  };
+  job.status = Job::Status::kFailed;
+  if (!blames_sample(error)) {
+    job.error = std::make_exception_ptr(Error(error.kind(), report("").what()));
+  } else if (shared_.options.on_error == OnError::kRaise) {
+    job.error = std::make_exception_ptr(report("pass on_error=\"skip\" to go on without it"));
+  } else if (std::ssize(job.skipped) >= kMaxStandIns) {
+    job.error = std::make_exception_ptr(
+        report(fmt::format("the {} rows tried before it are bad too", kMaxStandIns)));
+  } else {
+    job.skipped.push_back({report(""), std::nullopt});
+    job.status = job.must_fill ? Job::Status::kNew : Job::Status::kSkipped;
+  }
+}
+
+void Worker::run_phase(Job& job) {
+  if (job.failure) fail_data("{}", *job.failure);
+  const Recipe& recipe = shared_.recipe;
+  MemoryCache* cache = shared_.memory_cache.get();
+  Head head;
+  if (job.step == 0) {
+    head.applied = cache != nullptr && cache->get(job.row, job.sample, head.transposed);
+    if (head.applied) {
+      job.step = recipe.data_phase();
+    } else {
+      reader_.read(shared_.dataset, job.row, job.sample);
+    }
+  } else {
+    recipe.check_has_columns(job.step, job.sample);
+  }
+  if (cache != nullptr && !head.applied && job.step == recipe.data_phase() && !cache->full() &&
+      job.sample.size() <= 8 * sizeof head.transposed) {
+    head = fill_cache(job);
+  }
+  for (size_t column = 0; column < job.sample.size(); ++column) finish_column(job, column, head);
+  job.status = job.step == recipe.last_phase() ? Job::Status::kDone : Job::Status::kAtHost;
+}
+
+ImagePlan& Worker::open_image(const NamedValue& column, bool transposed) {
+  if (column.value.kind == Kind::kEncodedImage) {
+    return images_.open_encoded(column.value, shared_.dataset.column(column.name).field);
+  }
+  if (!column.value.is_array()) fail_argument("its '{}' is not an image", column.name);
+  return images_.open_array(column.value, transposed);
+}
+
+Worker::Head Worker::fill_cache(Job& job) {
+  Head head{true, 0};
+  for (size_t i = 0; i < job.sample.size(); ++i) {
+    NamedValue& column = job.sample[i];
+    const ColumnRecipe& recipe = shared_.recipe.of(job.step, column.name);
+    const Kind kind = column.value.kind;
+    if (kind == Kind::kMissing || (kind != Kind::kEncodedImage && recipe.cacheable == 0)) continue;
+    ImagePlan& plan = open_image(column, false);
+    recipe.plan(plan, job.key, 0, recipe.cacheable);
+    if (plan.defer_transposition()) head.transposed |= MemoryCache::Transposed{1} << i;
+    column.value = images_.render();
+  }
+  shared_.memory_cache->put(job.row, job.sample, head.transposed);
+  return head;
+}
+
+void Worker::finish_column(Job& job, size_t column, const Head& head) {
+  auto& [name, value] = job.sample[column];
+  if (value.kind == Kind::kMissing) return;
+  const bool last = job.step == shared_.recipe.last_phase();
+  const bool planar = last && shared_.options.layout == Layout::kNchw;
+  const bool transposed = head.applied && (head.transposed >> column & 1) != 0;
+  const ColumnRecipe& recipe = shared_.recipe.of(job.step, name);
+  const size_t first = head.applied ? recipe.cacheable : 0;
+  const bool regroups = planar && value.kind == Kind::kImage;
+  const bool splits = regroups && value.shape[2] > 1;
+
+  if (value.kind == Kind::kEncodedImage || first < recipe.transforms.size() || transposed ||
+      (splits && value.dtype == DType::kUint8)) {
+    ImagePlan& plan = open_image(job.sample[column], transposed);
+    recipe.plan(plan, job.key, first, recipe.transforms.size());
+    if (!last) {
+      value = images_.render();
+      return;
+    }
+    Value result = place(column, name, Kind::kImage, plan.dtype(), images_.shape(planar));
+    images_.render({result.writable(), planar,
+                    !result.owner && result.bytes.size() * builder_->size() > kStreamBytes});
+    value = std::move(result);
+  } else if (last && value.is_array()) {
+    const Shape& shape = value.shape;
+    Value result = place(column, name, value.kind, value.dtype,
+                         regroups ? Shape{shape[2], shape[0], shape[1]} : shape);
+    if (splits) {
+      copy_as_planes(value, result.writable());
+    } else {
+      std::ranges::copy(value.bytes, result.writable());
+    }
+    value = std::move(result);
+  } else if (!value.owner) {
+    value = value.copy();
+  }
+}
+
+Value Worker::place(size_t column, const std::string& name, Kind kind, DType dtype,
+                    const Shape& shape) {
+  if (column >= stacks_.size()) stacks_.resize(column + 1);
+  const BatchBuilder::Stack*& stack = stacks_[column];
+  if (stack == nullptr || stack->name != name) {
+    if (builder_->always_list(name, kind)) return Value::allocate(kind, dtype, shape);
+    stack = &builder_->stack(name, dtype, shape);
+  }
+  if (stack->dtype != dtype || stack->shape != shape) return Value::allocate(kind, dtype, shape);
+  return {kind, dtype, shape, {stack->place(index_), stack->bytes}, nullptr};
+}
+
+}  // namespace headrace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <span>
+#include <vector>
+
+#include "dataset/sample_reader.h"
+#include "loader/batch_builder.h"
+#include "loader/image_maker.h"
+#include "loader/job.h"
+#include "loader/shared.h"
+
+namespace headrace {
+
+// Does the native work on samples: read, decode, transform, and write into the batch.
+// Use one on each thread.
+class Worker {
+ public:
+  explicit Worker(Loader::Shared& shared);
+
+  // Takes each job on until it ends or needs the host. `jobs` start at `first_index` in the batch.
+  // Returns the time that it took, and stops early if `cancelled` is set.
+  BatchTimes run(std::span<Job> jobs, size_t first_index, const Sampler::Epoch& epoch,
+                 BatchBuilder& builder, const std::atomic<bool>& cancelled);
+
+ private:
+  // What has been done to a sample before its columns are finished.
+  struct Head {
+    bool applied = false;
+    MemoryCache::Transposed transposed = 0;
+  };
+
+  void settle(Job& job, const Sampler::Epoch& epoch);
+  void handle_failure(Job& job, const Error& error);
+  void run_phase(Job& job);
+  Head fill_cache(Job& job);
+  void finish_column(Job& job, size_t column, const Head& head);
+  ImagePlan& open_image(const NamedValue& column, bool transposed);
+  Value place(size_t column, const std::string& name, Value::Kind kind, DType dtype,
+              const Shape& shape);
+
+  Loader::Shared& shared_;
+  SampleReader reader_;
+  ImageMaker images_;
+  BatchBuilder* builder_ = nullptr;
+  size_t index_ = 0;
+  // By column, so that the builder's lock is taken once for all jobs.
+  std::vector<const BatchBuilder::Stack*> stacks_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,51 @@
+#include "order/deal.h"
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "base/fail.h"
+
+namespace headrace {
+
+Deal::Deal(const OrderOptions& options, int64_t start, int64_t end)
+    : rank_(options.rank),
+      world_size_(options.world_size),
+      stride_(options.batch_size * world_size_),
+      start_(start),
+      end_(options.drop_last ? end - (end - start) % stride_ : end),
+      all_steps_(divide_up(end_ - start, stride_)),
+      last_begin_(start + (all_steps_ - 1) * stride_),
+      steps_(all_steps_) {
+  const int64_t last_size = end_ - last_begin_;
+  if (all_steps_ == 0 || last_size >= world_size_) return;
+  if (!options.even_steps) {
+    if (rank_ >= last_size) --steps_;
+    return;
+  }
+  if (all_steps_ == 1 || options.batch_size == 1) {
+    fail_argument(
+        "{} samples{} cannot be dealt to {} ranks in an equal number of batches of 1 to {}; pass "
+        "drop_last=True to leave out the last {}, or even_steps=False to let some ranks take a "
+        "step fewer",
+        end - start, start > 0 ? ", the rest of the epoch," : "", world_size_, options.batch_size,
+        last_size);
+  }
+  // The last two steps share their samples evenly, since batches of one break batch norm.
+  last_begin_ = end_ - (stride_ + last_size) / 2;
+}
+
+Deal::Range Deal::all_batches(int64_t step) const {
+  if (step == all_steps_ - 1) return {last_begin_, end_};
+  const int64_t begin = start_ + step * stride_;
+  return {begin, std::min(begin + stride_, last_begin_)};
+}
+
+Deal::Range Deal::batch(int64_t step) const {
+  const Range all = all_batches(step);
+  const int64_t each = all.size() / world_size_;
+  const int64_t extra = all.size() % world_size_;
+  const int64_t begin = all.begin + rank_ * each + std::min(rank_, extra);
+  return {begin, begin + each + (rank_ < extra ? 1 : 0)};
+}
+
+}  // namespace headrace

@@ -1,0 +1,93 @@
+#include "order/sampler.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.h"
+#include "base/hash.h"
+
+namespace headrace {
+namespace {
+
+// Keeps the keys of different purposes apart.
+enum Purpose : uint8_t { kShuffle, kRow, kReplacement, kStandIn };
+
+void check(int64_t rows, const OrderOptions& options) {
+  constexpr int64_t kMaxBatchSize = int64_t{1} << 31;
+  if (options.batch_size < 1 || options.batch_size > kMaxBatchSize) {
+    fail_argument("batch_size must be from 1 to {}, not {}", kMaxBatchSize, options.batch_size);
+  }
+  if (options.world_size < 1 || options.rank < 0 || options.rank >= options.world_size) {
+    fail_argument("there is no rank {} in a world of size {}", options.rank, options.world_size);
+  }
+  if (options.epoch_size && (*options.epoch_size < 1 || *options.epoch_size > int64_t{1} << 62)) {
+    fail_argument("epoch_size must be from 1 to 2**62, not {}", *options.epoch_size);
+  }
+  if (options.epoch_size && rows == 0) fail_argument("cannot draw from an empty data set");
+  if (!options.weights.empty() && std::ssize(options.weights) != rows) {
+    fail_argument("there are {} weights for {} rows", options.weights.size(), rows);
+  }
+}
+
+}  // namespace
+
+Sampler::Sampler(int64_t rows, const OrderOptions& options)
+    : rows_(rows),
+      epoch_size_(options.epoch_size.value_or(rows)),
+      shuffle_(options.shuffle),
+      replacement_(options.epoch_size || !options.weights.empty()) {
+  check(rows, options);
+  if (options.weights.empty()) return;
+  double sum = 0;
+  cumulative_weights_.reserve(rows);
+  for (const double weight : options.weights) {
+    if (!(weight >= 0) || !std::isfinite(sum += weight)) {
+      fail_argument("weights must be finite and not negative, but that of row {} is {}",
+                    cumulative_weights_.size(), weight);
+    }
+    cumulative_weights_.push_back(sum);
+  }
+  if (sum == 0) fail_argument("the weights are all zero");
+  for (double& weight : cumulative_weights_) weight /= sum;
+  weights_fingerprint_ = hash64(bytes_of_items(options.weights));
+}
+
+std::string_view Sampler::kind() const {
+  if (replacement_) return "replacement";
+  return shuffle_ ? "exact" : "none";
+}
+
+Sampler::Epoch Sampler::epoch(uint64_t seed, int64_t number) const {
+  return {*this, make_key({seed, static_cast<uint64_t>(number)})};
+}
+
+int64_t Sampler::draw_freely(uint64_t key) const {
+  Random random(key);
+  if (cumulative_weights_.empty()) return random.below(rows_);
+  return std::ranges::upper_bound(cumulative_weights_, random.uniform()) -
+         cumulative_weights_.begin();
+}
+
+Sampler::Epoch::Epoch(const Sampler& sampler, uint64_t key)
+    : sampler_(&sampler),
+      key_(key),
+      permutation_(std::max<int64_t>(sampler.rows_, 1), make_key({key, kShuffle})) {}
+
+Draw Sampler::Epoch::draw(int64_t position) const {
+  if (sampler_->replacement_) {
+    const uint64_t key = make_key({key_, kReplacement, static_cast<uint64_t>(position)});
+    return {sampler_->draw_freely(key), key};
+  }
+  const int64_t row = sampler_->shuffle_ ? permutation_[position] : position;
+  return {row, make_key({key_, kRow, static_cast<uint64_t>(row)})};
+}
+
+Draw Sampler::Epoch::stand_in(int64_t position, int64_t attempt) const {
+  const uint64_t place = make_key({key_, kStandIn, static_cast<uint64_t>(position)});
+  const uint64_t key = make_key({place, static_cast<uint64_t>(attempt)});
+  if (!sampler_->cumulative_weights_.empty()) return {sampler_->draw_freely(key), key};
+  // No row comes twice before all have come, so a lone sound row is found.
+  return {Permutation(sampler_->rows_, place)[attempt % sampler_->rows_], key};
+}
+
+}  // namespace headrace

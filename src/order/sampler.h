@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "headrace/order.h"
+#include "order/permutation.h"
+
+namespace headrace {
+
+// One use of one row.
+struct Draw {
+  int64_t row = 0;
+  uint64_t key = 0;  // From which all its random numbers follow.
+};
+
+// Says which row stands at each position of an epoch.
+class Sampler {
+ public:
+  class Epoch {
+   public:
+    [[nodiscard]] Draw draw(int64_t position) const;
+    // The row to try when `attempt` earlier ones for this position have failed, counted from 0.
+    // It is one that the epoch could have drawn.
+    [[nodiscard]] Draw stand_in(int64_t position, int64_t attempt) const;
+
+   private:
+    friend class Sampler;
+    Epoch(const Sampler& sampler, uint64_t key);
+
+    const Sampler* sampler_;
+    uint64_t key_;
+    Permutation permutation_;
+  };
+
+  // Checks the options, and throws Error.
+  Sampler(int64_t rows, const OrderOptions& options);
+
+  // The sampler must outlive it.
+  [[nodiscard]] Epoch epoch(uint64_t seed, int64_t number) const;
+
+  [[nodiscard]] int64_t rows() const { return rows_; }
+  [[nodiscard]] int64_t epoch_size() const { return epoch_size_; }
+  [[nodiscard]] std::string_view kind() const;
+  [[nodiscard]] uint64_t weights_fingerprint() const { return weights_fingerprint_; }
+
+ private:
+  [[nodiscard]] int64_t draw_freely(uint64_t key) const;
+
+  int64_t rows_;
+  int64_t epoch_size_;
+  bool shuffle_;
+  bool replacement_;
+  std::vector<double> cumulative_weights_;
+  uint64_t weights_fingerprint_ = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,89 @@
+#include "render/readers.h"
+
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "render/readers.cc"
+#include <hwy/foreach_target.h>
+
+#include "base/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::HWY_NAMESPACE {
+
+void rgb_to_gray(const PlaneRow& rgb, int width, uint8_t* gray) {
+  for (int x = 0; x < width; x += kBytes / 4) {
+    const auto weigh = [&](int c, int weight) HWY_ATTR {
+      return hn::Mul(hn::PromoteTo(kI32, hn::LoadU(kQuarterU8, rgb[c] + x)), hn::Set(kI32, weight));
+    };
+    const I32s sum = hn::Add(hn::Add(weigh(0, 19595), weigh(1, 38470)),
+                             hn::Add(weigh(2, 7471), hn::Set(kI32, 1 << 15)));
+    hn::StoreU(hn::DemoteTo(kQuarterU8, hn::ShiftRight<16>(sum)), kQuarterU8, gray + x);
+  }
+}
+
+// Transposes 16 columns of `height` rows.
+void transpose_strip(const uint8_t* from, size_t from_stride, int height, uint8_t* to,
+                     size_t to_stride) {
+  constexpr int kTile = TransposingReader::kTile;
+  const hn::Full128<uint8_t> tag;
+  for (int y = 0; y < height; y += kTile) {
+    hn::Vec128<uint8_t> rows[kTile];
+    for (int i = 0; i < kTile; ++i) rows[i] = hn::LoadU(tag, from + (y + i) * from_stride);
+    // Four perfect shuffles transpose 16 x 16.
+    for (int round = 0; round < 4; ++round) {
+      hn::Vec128<uint8_t> mixed[kTile];
+      for (int i = 0; i < kTile; i += 2) {
+        mixed[i] = hn::InterleaveLower(tag, rows[i / 2], rows[(i + kTile) / 2]);
+        mixed[i + 1] = hn::InterleaveUpper(tag, rows[i / 2], rows[(i + kTile) / 2]);
+      }
+      for (int i = 0; i < kTile; ++i) rows[i] = mixed[i];
+    }
+    for (int i = 0; i < kTile; ++i) hn::StoreU(rows[i], tag, to + i * to_stride + y);
+  }
+}
+
+}  // namespace headrace::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace {
+HWY_EXPORT(rgb_to_gray);
+HWY_EXPORT(transpose_strip);
+
+void GrayReader::start(const Box& region) {
+  width_ = region.width;
+  buffer_.reset(1, width_, 3);
+  rgb_->start(region);
+}
+
+void GrayReader::read_row(const PlaneRow& row) {
+  rgb_->read_row(buffer_[0]);
+  HWY_DYNAMIC_DISPATCH(rgb_to_gray)(buffer_[0], width_, row[0]);
+}
+
+void TransposingReader::open(const uint8_t* pixels, Size stored, int planes) {
+  pixels_ = pixels;
+  stored_ = stored;
+  planes_ = planes;
+}
+
+void TransposingReader::start(const Box& /*region*/) {
+  next_ = 0;
+  strip_.reset(kTile, stored_.height, planes_);
+}
+
+void TransposingReader::read_row(const PlaneRow& row) {
+  for (int c = 0; c < planes_; ++c) {
+    if (next_ % kTile == 0) {
+      HWY_DYNAMIC_DISPATCH(transpose_strip)
+      (pixels_ + c * stored_.pixels() + next_, stored_.width, stored_.height, strip_[0][c],
+       strip_.stride() * planes_);
+    }
+    std::memcpy(row[c], strip_[next_ % kTile][c], stored_.height);
+  }
+  ++next_;
+}
+
+}  // namespace headrace
+#endif

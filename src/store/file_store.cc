@@ -1,0 +1,90 @@
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "base/fail.h"
+#include "headrace/store.h"
+#include "store/file.h"
+
+namespace headrace {
+namespace {
+
+void read_extent(const Extent& extent, Scratch<uint8_t>& out) {
+  // Without O_NONBLOCK, opening a named pipe would wait for ever.
+  const File file(::open(extent.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0) fail_system("open", extent.path);
+  if (!S_ISREG(status.st_mode)) fail_data("not a regular file");
+  const auto file_size = static_cast<uint64_t>(status.st_size);
+  const uint64_t rest = file_size - std::min(extent.offset, file_size);
+  const uint64_t size = extent.size == Extent::kToEnd ? rest : extent.size;
+  if (size > kMaxReadSize) fail_data("{} bytes are over the limit of {}", size, kMaxReadSize);
+
+  uint8_t* data = out.reset(size);
+  for (uint64_t done = 0; done < size;) {
+    const ssize_t count =
+        pread(file.get(), data + done, size - done, static_cast<off_t>(extent.offset + done));
+    if (count == 0) fail_data("the file ends early, at byte {}", extent.offset + done);
+    if (count < 0 && errno != EINTR) fail_system("read", extent.path);
+    if (count > 0) done += count;
+  }
+}
+
+class FileStore final : public Store {
+ public:
+  void read(const Extent& extent, Scratch<uint8_t>& out, const Completion& done) const override {
+    std::exception_ptr error;
+    try {
+      read_extent(extent, out);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    done(error);
+  }
+
+  [[nodiscard]] EntryKind kind_of(const std::string& path) const override {
+    struct stat status{};
+    if (stat(path.c_str(), &status) == 0) {
+      return S_ISDIR(status.st_mode) ? EntryKind::kFolder : EntryKind::kFile;
+    }
+    if (errno != ENOENT && errno != ENOTDIR) fail_system("open", path);
+    return EntryKind::kNone;
+  }
+
+  [[nodiscard]] Listing list(const std::string& folder) const override {
+    struct Close {
+      void operator()(DIR* stream) const { closedir(stream); }
+    };
+    const std::unique_ptr<DIR, Close> stream(opendir(folder.c_str()));
+    struct stat status{};
+    if (!stream || fstat(dirfd(stream.get()), &status) != 0) fail_system("list", folder);
+    Listing listing;
+    listing.identity = fmt::format("{}:{}", status.st_dev, status.st_ino);
+    for (;;) {
+      errno = 0;
+      const dirent* entry = readdir(stream.get());  // NOLINT(concurrency-mt-unsafe)
+      if (entry == nullptr && errno != 0) fail_system("list", folder);
+      if (entry == nullptr) return listing;
+      const std::string_view name = &entry->d_name[0];
+      if (name == "." || name == "..") continue;
+      bool is_folder = entry->d_type == DT_DIR;
+      // A broken link counts as a file, so that it fails by name when it is read.
+      if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) {
+        is_folder = fstatat(dirfd(stream.get()), &entry->d_name[0], &status, 0) == 0 &&
+                    S_ISDIR(status.st_mode);
+      }
+      (is_folder ? listing.folders : listing.files).emplace_back(name);
+    }
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Store> file_store() {
+  static const auto store = std::make_shared<const FileStore>();
+  return store;
+}
+
+}  // namespace headrace

@@ -1,0 +1,102 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "codec/jpeg/jpeg_decoder.h"
+#include "headrace/error.h"
+#include "headrace/simd.h"
+#include "jpeg_oracle.h"
+
+namespace headrace::testing {
+namespace {
+
+class Jpeg : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override { use_simd_target(GetParam()); }
+  void TearDown() override { use_simd_target(simd_targets().front()); }
+
+  Bytes decode(const Bytes& file, const Box& box, Cache* cache = nullptr) {
+    const ImageHeader header = decoder_.open(file, cache);
+    return read_region(decoder_, box, header.channels);
+  }
+
+  void expect_seeks_to_libjpegs_pixels(const Bytes& file, int crops) {
+    const Decoded expected = decode_plainly(file).value_or(Decoded{});
+    MapCache cache;
+    for (int i = 0; i <= crops; ++i) {
+      const Box box = i == 0 ? Box{0, 0, expected.size.width, expected.size.height}
+                             : random_box(random_, expected.size);
+      ASSERT_TRUE(decode(file, box, i % 4 == 3 ? nullptr : &cache) == expected.crop(box))
+          << box.width << " x " << box.height << " at " << box.x << ", " << box.y;
+      ASSERT_TRUE(decoder_.seeking());
+    }
+    EXPECT_LE(cache.puts, 1);
+  }
+
+  jpeg::JpegDecoder decoder_;
+  Random random_{1};
+};
+
+TEST_P(Jpeg, AnyCropOfAnyBaselineFileEqualsLibjpeg) {
+  for (int i = 0; i < 150; ++i) {
+    SCOPED_TRACE(i);
+    expect_seeks_to_libjpegs_pixels(
+        make_jpeg(random_recipe(random_, i % 3 == 0 ? 24 : 200), random_), 4);
+  }
+}
+
+TEST_P(Jpeg, AWideImageDecodesAcrossManyBands) {
+  for (const int luma : {1, 2}) {
+    const JpegRecipe recipe{.size = {4099, 203}, .luma_columns = luma, .luma_rows = luma};
+    expect_seeks_to_libjpegs_pixels(make_jpeg(recipe, random_), 2);
+  }
+}
+
+TEST_P(Jpeg, OtherKindsGoToLibjpeg) {
+  for (const JpegRecipe& recipe : {JpegRecipe{.size = {70, 50}, .progressive = true},
+                                   JpegRecipe{.size = {70, 50}, .luma_rows = 2},
+                                   JpegRecipe{.size = {70, 50}, .luma_columns = 4},
+                                   JpegRecipe{.size = {4, 50}, .luma_columns = 2}}) {
+    const Bytes file = make_jpeg(recipe, random_);
+    const Box box = random_box(random_, recipe.size);
+    EXPECT_EQ(decode(file, box), decode_plainly(file).value_or(Decoded{}).crop(box));
+    EXPECT_FALSE(decoder_.seeking());
+  }
+}
+
+TEST_P(Jpeg, CoefficientsThatOverflowGiveLibjpegsPixels) {
+  Bytes file = make_jpeg({.size = {96, 64}, .quality = 100, .noise = 255}, random_);
+  const auto table = std::ranges::search(file, Bytes{0xFF, 0xDB}).begin() + 5;
+  std::fill_n(table, 64, 255);
+  const Box box{0, 0, 96, 64};
+  EXPECT_EQ(decode(file, box), decode_plainly(file).value_or(Decoded{}).crop(box));
+  EXPECT_FALSE(decoder_.seeking());
+}
+
+TEST_P(Jpeg, AFileCutAnywhereFailsEvenIfTheCropIsThere) {
+  const Bytes file = make_jpeg({.size = {64, 48}, .restart_interval = 7}, random_);
+  for (auto end = file.begin() + 2; end != file.end(); ++end) {
+    EXPECT_THROW(decode({file.begin(), end}, {0, 0, 8, 8}), Error) << end - file.begin();
+  }
+}
+
+TEST_P(Jpeg, ForgedSeekPointsAreHarmless) {
+  const Bytes file = make_jpeg({.size = {200, 120}, .luma_columns = 2, .luma_rows = 2}, random_);
+  const Box box{0, 0, 200, 120};
+  const Bytes expected = decode(file, box);
+  for (int i = 0; i < 100; ++i) {
+    MapCache cache;
+    decode(file, {0, 0, 1, 1}, &cache);
+    Bytes& points = cache.values.begin()->second;
+    ASSERT_FALSE(points.empty());
+    points[random_.below(points.size())] ^= 1 << random_.below(8);
+    decode(file, box, &cache);
+    ASSERT_TRUE(decode(file, box) == expected) << "the decoder keeps something of the last image";
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Jpeg, ::testing::ValuesIn(simd_targets()),
+                         [](const auto& target) { return target.param; });
+
+}  // namespace
+}  // namespace headrace::testing

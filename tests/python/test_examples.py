@@ -1,0 +1,46 @@
+import gzip
+import re
+import struct
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from running import run, torchrun
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+
+def accuracy_after(images, labels, *options):
+    output = run([sys.executable, EXAMPLES / "mnist.py", images, labels, *options])
+    return float(re.findall(r"accuracy ([\d.]+)%", output)[-1])
+
+
+def test_mnist_learns_made_up_digits(tmp_path):
+    labels = np.arange(1500, dtype=np.uint8) % 10
+    images = np.zeros((1500, 28, 28), np.uint8)
+    for image, label in zip(images, labels, strict=True):
+        image[6:22, 5 : 7 + 2 * label] = 255
+    header = struct.pack(">4I", 0x803, 1500, 28, 28)
+    (tmp_path / "images.gz").write_bytes(gzip.compress(header + images.tobytes()))
+    (tmp_path / "labels").write_bytes(struct.pack(">2I", 0x801, 1500) + labels.tobytes())
+    assert accuracy_after(tmp_path / "images.gz", tmp_path / "labels", "--epochs", 4) > 60
+
+
+def test_mnist_learns_real_digits(real_data):
+    images, labels = (next((real_data / "mnist").glob(f"*{n}*.gz")) for n in ("images", "labels"))
+    assert accuracy_after(images, labels, "--epochs", 2) > 90
+
+
+def test_resnet_resumes_to_the_weights_of_an_unbroken_run(folder, tmp_path):
+    def train(name, *options):
+        small = ["--size", 32, "--batch-size", 4, "--epochs", 2, "--checkpoint", tmp_path / name]
+        torchrun(2, EXAMPLES / "resnet.py", folder, *small, *options)
+        return torch.load(tmp_path / name)
+
+    unbroken = train("unbroken")
+    assert train("broken", "--stop-after", 3)["loader"]["position"] == 24
+    resumed = train("broken")
+    assert resumed["loader"] == unbroken["loader"]
+    for name, weights in unbroken["model"].items():
+        assert torch.equal(resumed["model"][name], weights), name

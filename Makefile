@@ -25,6 +25,7 @@ CLANG_BUILD := -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
   -DCMAKE_BUILD_TYPE=Sanitize -DHEADRACE_TESTS=ON -DHEADRACE_WERROR=ON
 
 export AWS_EC2_METADATA_DISABLED := true
+export DATA PHOTOS
 
 .PHONY: demo test lint format fuzz bench build-tools test-tools test-build address-build \
   test-cpp test-python test-address test-threads

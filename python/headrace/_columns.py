@@ -27,8 +27,11 @@ def make_column(name: str, values: Any) -> _native.Column:
     tensors = [field for field in fields if isinstance(field, Tensor)]
     if len(tensors) == len(fields) and len({len(tensor.shape) for tensor in tensors}) == 1:
         dtype = np.result_type(*(tensor.dtype for tensor in tensors))
-        values = [None if cell is None else np.asarray(cell, dtype) for cell in values]
-        field = Tensor(dtype, tensors[0].shape)
+        if _values.holds_exactly(dtype, present):
+            values = [None if cell is None else np.asarray(cell, dtype) for cell in values]
+            field = Tensor(dtype, tensors[0].shape)
+        else:
+            field = Object()
     return _native.Column.of_list(name, field._to_native(), values)
 
 
@@ -36,4 +39,4 @@ def _kind(cell: Any) -> Any:
     """The same for two cells that have the same field."""
     if isinstance(cell, np.ndarray):
         return cell.dtype, cell.ndim, cell.shape[2:3] if _values.has_image_shape(cell.shape) else ()
-    return type(cell)
+    return (int, cell >= 2**63, -(2**63) <= cell < 2**64) if type(cell) is int else type(cell)

@@ -76,6 +76,8 @@ class Host:
                 columns, images = self._finished.pop(step), set()
                 if isinstance(columns, Exception):
                     raise columns
+            else:
+                _stack_mixed_types(columns, images)
             seconds, before = dict(self._seconds), self._reported
             self._reported = seconds
             spent = {name: total - before.get(name, 0) for name, total in seconds.items()}
@@ -128,6 +130,7 @@ class Host:
         start = time.monotonic()
         try:
             self._seed(key)
+            _stack_mixed_types(columns, images)
             batch = _values.to_row(self._work.present(columns, images))
             for call in self._work.steps.batch_calls:
                 batch = _invoke(call, key, batch)
@@ -170,6 +173,14 @@ def _apply(call: Call, key: int, columns: dict[str, Any], images: set[str]) -> d
     value = _invoke(call, key, columns[call.column])
     columns[call.column] = _to_cell(call.column, value, images)
     return columns
+
+
+def _stack_mixed_types(columns: dict[str, Any], images: set[str]) -> None:
+    """Python code may give 1 for one row and 0.5 for the next."""
+    for name, value in columns.items():
+        if type(value) is list and name not in images:
+            types = {getattr(cell, "dtype", type(cell)) for cell in value}
+            columns[name] = _values.stack_if_alike(value) if len(types) > 1 else value
 
 
 def _copy_arrays(columns: dict[str, Any]) -> None:

@@ -13,6 +13,16 @@ from ._errors import Error
 # Not all that Pillow knows: it hands some formats to other programs.
 _FORMATS = ["BMP", "GIF", "TIFF", "PPM", "AVIF"]
 _ORIENTATION = 0x0112
+# Pillow turns some formats upright as it loads them, and drops the tag. These undo that.
+_TURN_BACK = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_90",
+    7: "TRANSVERSE",
+    8: "ROTATE_270",
+}
 
 
 def decode(data: bytes) -> tuple[NDArray[np.uint8], int] | str:
@@ -26,10 +36,13 @@ def decode(data: bytes) -> tuple[NDArray[np.uint8], int] | str:
     try:
         with PIL.Image.open(io.BytesIO(data), formats=formats) as image:
             _native.check_image_size(*image.size)
-            image.load()  # Pillow turns a TIFF upright here, and drops the tag.
-            orientation = image.getexif().get(_ORIENTATION)
-            known = orientation in range(1, 9)
-            return _to_8_bits(image), int(orientation) if known else 1  # type: ignore[arg-type]
+            tag: Any = image.getexif().get(_ORIENTATION)
+            orientation = int(tag) if tag in _TURN_BACK else 1
+            image.load()
+            if orientation != 1 and _ORIENTATION not in image.getexif():  # As for a TIFF.
+                stored = image.transpose(PIL.Image.Transpose[_TURN_BACK[orientation]])
+                return _to_8_bits(stored), orientation
+            return _to_8_bits(image), orientation
     except PIL.UnidentifiedImageError:
         return f"not an image in a known format (JPEG, PNG, WebP, {', '.join(formats)})"
     except MemoryError:

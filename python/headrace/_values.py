@@ -1,7 +1,7 @@
 """Python's values as cells, and its rows as named columns."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ._fields import MODES, Bytes, Field, Image, Object, Tensor, Text
 
 # The column of a row that is a bare value. Those of a tuple are "_0", "_1" and so on.
 BARE = "_"
+_EXACT = np.float64(2**53)  # From here on, a float64 skips integers.
 _PLAIN = frozenset((int, float, bool, str, bytes, type(None)))
 
 
@@ -88,7 +89,21 @@ def stack_if_alike(values: list[Any]) -> Any:
         and np.shape(value) == np.shape(values[0])
         for value in values
     )
-    return np.array(values) if alike else values
+    return _exact_array(values) if alike else values
+
+
+def _exact_array(numbers: Any) -> Any:
+    """An array, or the list itself if no one type holds all its integers exactly."""
+    array = np.array(numbers)
+    small = _is_numeric(array) and (array.dtype.kind != "f" or not np.any(abs(array) >= _EXACT))
+    exact = small or (_is_numeric(array) and holds_exactly(array.dtype, numbers))
+    return array if exact else list(numbers)
+
+
+def holds_exactly(dtype: np.dtype[Any], cells: Iterable[Any]) -> bool:
+    """False if the type that NumPy finds for some numbers would round an integer among them."""
+    integers = (each for each in map(np.asarray, cells) if each.dtype.kind in "iu")
+    return dtype.kind != "f" or not any(np.any(abs(each * 1.0) >= _EXACT) for each in integers)
 
 
 def column_values(name: str, values: Any) -> Any:
@@ -112,9 +127,7 @@ def column_values(name: str, values: Any) -> Any:
             raise ArgumentTypeError(f"column {name!r} has the unsupported dtype {array.dtype}")
         values = array.tolist()
     if set(map(type, values)) <= {int, float, bool}:
-        numbers = np.array(values)
-        if _is_numeric(numbers):
-            return numbers
+        return _exact_array(values)
     return stack_if_alike([_listed_cell(value) for value in values])
 
 

@@ -8,6 +8,7 @@ import pickle
 import signal
 import stat
 import sys
+import threading
 import traceback
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
@@ -91,6 +92,7 @@ class Workers:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         for receiver in self._receivers:
             receiver.connection.close()
+        threading.Thread(target=_end_with_parent, daemon=True).start()
         _unshare_file_positions()
         if torch := sys.modules.get("torch"):
             torch.set_num_threads(1)  # Its thread pool does not survive a fork.
@@ -105,6 +107,13 @@ class Workers:
                     sender.send(_failure(error))
         _flush_output()
         os._exit(0)  # Without waiting for a thread that may be stuck in the user's code.
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot end a worker that is busy in the user's code."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _messages(host: Host) -> Iterator[tuple[Any, ...]]:

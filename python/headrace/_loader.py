@@ -51,6 +51,8 @@ class Loader:
         stack_images: False gives a list of images, which may then differ in size.
     """
 
+    batch_sampler = None  # Lightning reads this of any loader that has a `sampler`.
+
     def __init__(
         self,
         dataset: Dataset,

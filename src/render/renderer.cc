@@ -115,9 +115,12 @@ void Renderer::draw_stored(RowReader& reader, const Axis& x, const Axis& y,
     return resampler_.run(reader, x, y, pass.interpolation, target);
   }
 
-  // Bicubic overshoots, so it matters that Pillow goes across the upright image first and clamps
-  // before it goes down.
-  const bool x_first = !pass.transpose;
+  // Bicubic overshoots, and Pillow clamps between the axes, so their order matters. Pillow 13 goes
+  // across the upright image first, unless it loses over twice as many rows as columns.
+  const int lost_rows = pass.y.source_size - pass.y.scaled_size;
+  const int lost_columns = pass.x.source_size - pass.x.scaled_size;
+  const bool down_first = lost_rows > 0 && lost_rows > 2 * lost_columns;
+  const bool x_first = down_first == pass.transpose;
   Axis second = x_first ? y : x;
   second_filter_.assign(second, pass.interpolation);
   const Axis kept = picking(second_filter_.source_begin(), second_filter_.source_size());

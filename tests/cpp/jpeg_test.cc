@@ -39,9 +39,11 @@ class Jpeg : public ::testing::TestWithParam<std::string> {
 
 TEST_P(Jpeg, AnyCropOfAnyBaselineFileEqualsLibjpeg) {
   for (int i = 0; i < 150; ++i) {
-    SCOPED_TRACE(i);
-    expect_seeks_to_libjpegs_pixels(
-        make_jpeg(random_recipe(random_, i % 3 == 0 ? 24 : 200), random_), 4);
+    const JpegRecipe recipe = random_recipe(random_, i % 3 == 0 ? 24 : 200);
+    SCOPED_TRACE(::testing::Message()
+                 << "file " << i << ": " << recipe.size.width << " x " << recipe.size.height
+                 << ", quality " << recipe.quality << ", restart " << recipe.restart_interval);
+    expect_seeks_to_libjpegs_pixels(make_jpeg(recipe, random_), 4);
   }
 }
 

@@ -205,15 +205,21 @@ class McuTrail {
   HWY_INLINE const uint32_t* next() {
     while (HWY_UNLIKELY((*mcu_ & ~kFault) >= meet_from_) && meet()) {
     }
-    const uint32_t* mcu = mcu_;
-    mcu_ += blocks_;
-    if (HWY_UNLIKELY(mcu_ >= stretch_->next)) {
-      if (mcu_ >= room_end_ || !extend(state_, scan_, *stretch_, mcu_)) return nullptr;
-    }
-    return mcu;
+    if (HWY_UNLIKELY(mcu_ + blocks_ >= stretch_->next) && !complete_mcu()) return nullptr;
+    return std::exchange(mcu_, mcu_ + blocks_);
   }
 
  private:
+  bool complete_mcu() {
+    // Before it fell into step, a blind lane may have filled its room with blocks that are not real.
+    if (mcu_ + blocks_ >= room_end_) {
+      const uint32_t* end = stretch_->next;
+      stretch_->next = std::copy(mcu_, end, stretch_->starts);
+      mcu_ = stretch_->starts;
+    }
+    return extend(state_, scan_, *stretch_, mcu_ + blocks_);
+  }
+
   // Moves to the next stretch if that has an MCU that starts where ours does.
   bool meet() {
     const uint32_t bit = *mcu_ & ~kFault;

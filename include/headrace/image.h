@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace headrace {
@@ -51,6 +52,11 @@ struct ImageHeader {
 // One row of an image, a plane for each channel.
 using PlaneRow = std::array<uint8_t*, kMaxChannels>;
 
+inline PlaneRow advanced(PlaneRow row, size_t bytes) {
+  for (uint8_t*& plane : row) plane = plane == nullptr ? nullptr : plane + bytes;
+  return row;
+}
+
 // Yields a region of an image from top to bottom, so that a large image never has to be whole
 // in memory.
 class RowReader {
@@ -64,6 +70,10 @@ class RowReader {
   virtual void start(const Box& region) = 0;
   // Writes the next of the region's rows.
   virtual void read_row(const PlaneRow& row) = 0;
+  // Writes the next `count` rows, each `stride` bytes after the one before.
+  virtual void read_rows(PlaneRow row, size_t stride, int count) {
+    for (int i = 0; i < count; ++i, row = advanced(row, stride)) read_row(row);
+  }
 };
 
 }  // namespace headrace

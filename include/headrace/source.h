@@ -38,6 +38,8 @@ class Source {
   [[nodiscard]] virtual const Store* describe(int64_t /*row*/, Extent& /*extent*/) const {
     return nullptr;
   }
+  // A hint that the value, which is at hand, will soon be asked for.
+  virtual void prefetch(int64_t /*row*/) const {}
   // The value may point into `fetched` or into the source.
   [[nodiscard]] virtual Value value(int64_t row, ByteView fetched) const = 0;
   // For messages: the file that holds the row, or empty if there is none.

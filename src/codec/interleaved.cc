@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "headrace/bytes.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "codec/interleaved.cc"
 #include <hwy/foreach_target.h>
@@ -13,7 +15,7 @@ namespace headrace::HWY_NAMESPACE {
 namespace {
 
 template <int kChannels>
-HWY_INLINE void split_vector(const uint8_t* from, const PlaneRow& row, int x) {
+HWY_INLINE void split_vector(const uint8_t* from, const PlaneRow& row, size_t x) {
   U8s planes[kMaxChannels];
   if constexpr (kChannels == 1) planes[0] = hn::LoadU(kU8, from);
   if constexpr (kChannels == 2) hn::LoadInterleaved2(kU8, from, planes[0], planes[1]);
@@ -25,32 +27,35 @@ HWY_INLINE void split_vector(const uint8_t* from, const PlaneRow& row, int x) {
 }
 
 template <int kChannels>
-HWY_INLINE void split(const uint8_t* from, const uint8_t* end, int width, PlaneRow row) {
-  constexpr int kStep = kBytes * kChannels;
-  int x = 0;
-  for (; x < width && end - from >= kStep; x += kBytes, from += kStep) {
-    split_vector<kChannels>(from, row, x);
-  }
-  if (x < width) {
-    HWY_ALIGN uint8_t tail[kStep] = {};
-    std::memcpy(tail, from, end - from);
-    split_vector<kChannels>(tail, row, x);
+HWY_INLINE void split(ByteView pixels, size_t from_stride, Size size, PlaneRow row, size_t stride) {
+  constexpr size_t kStep = size_t{kBytes} * kChannels;
+  for (int y = 0; y < size.height; ++y) {
+    size_t from = y * from_stride;
+    int x = 0;
+    for (; x < size.width && pixels.size() - from >= kStep; x += kBytes, from += kStep) {
+      split_vector<kChannels>(pixels.data() + from, row, y * stride + x);
+    }
+    if (x < size.width) {
+      HWY_ALIGN uint8_t tail[kStep] = {};
+      std::memcpy(tail, pixels.data() + from, pixels.size() - from);
+      split_vector<kChannels>(tail, row, y * stride + x);
+    }
   }
 }
 
 }  // namespace
 
-void split_channels(const uint8_t* from, const uint8_t* end, int width, int channels,
-                    const PlaneRow& row) {
+void split_channels(ByteView pixels, size_t from_stride, Size size, int channels,
+                    const PlaneRow& row, size_t stride) {
   switch (channels) {
     case 1:
-      return split<1>(from, end, width, row);
+      return split<1>(pixels, from_stride, size, row, stride);
     case 2:
-      return split<2>(from, end, width, row);
+      return split<2>(pixels, from_stride, size, row, stride);
     case 3:
-      return split<3>(from, end, width, row);
+      return split<3>(pixels, from_stride, size, row, stride);
     default:
-      return split<4>(from, end, width, row);
+      return split<4>(pixels, from_stride, size, row, stride);
   }
 }
 
@@ -61,9 +66,10 @@ HWY_AFTER_NAMESPACE();
 namespace headrace {
 HWY_EXPORT(split_channels);
 
-void InterleavedReader::read_row(const PlaneRow& row) {
-  HWY_DYNAMIC_DISPATCH(split_channels)(pixels_ + next_, end_, width_, channels_, row);
-  next_ += stride_;
+void InterleavedReader::read_rows(PlaneRow row, size_t stride, int count) {
+  const auto split = HWY_DYNAMIC_DISPATCH(split_channels);
+  split({pixels_ + next_, end_}, stride_, {width_, count}, channels_, row, stride);
+  next_ += count * stride_;
 }
 
 }  // namespace headrace

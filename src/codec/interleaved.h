@@ -23,7 +23,8 @@ class InterleavedReader final : public RowReader {
     width_ = region.width;
   }
 
-  void read_row(const PlaneRow& row) override;
+  void read_row(const PlaneRow& row) override { read_rows(row, 0, 1); }
+  void read_rows(PlaneRow row, size_t stride, int count) override;
 
  private:
   const uint8_t* pixels_ = nullptr;

@@ -53,6 +53,13 @@ class ArraySource final : public Source {
     return true;
   }
 
+  // The CPU finds the rest of a longer row by itself.
+  void prefetch(int64_t row) const override {
+    const size_t bytes = std::min<size_t>(dense_bytes_, 4096);
+    const uint8_t* start = start_of(row);
+    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(start + at);
+  }
+
   [[nodiscard]] Value value(int64_t row, ByteView /*fetched*/) const override {
     if (dense_from_ == 1) return {kind_, array_.dtype, row_shape_, {start_of(row), row_bytes_}, {}};
     Value value = Value::allocate(kind_, array_.dtype, row_shape_);

@@ -33,6 +33,13 @@ void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample) {
   }
 }
 
+void SampleReader::prefetch(const Dataset& dataset, int64_t row) {
+  for (const Column& column : dataset.columns()) {
+    const Source::Cell cell = column.source->resolve(row);
+    cell.source->prefetch(cell.row);
+  }
+}
+
 int64_t checked_row(int64_t row, int64_t size) {
   if (row < -size || row >= size) {
     fail(ErrorKind::kOutOfRange, "row {} is out of range for a data set of {} rows", row, size);

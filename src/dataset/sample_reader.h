@@ -14,6 +14,9 @@ class SampleReader {
   // Values without an owner are valid until the next call, and while `dataset` lives.
   void read(const Dataset& dataset, int64_t row, Sample& sample);
 
+  // Has the CPU fetch the values of a row that are in memory, without waiting for them.
+  static void prefetch(const Dataset& dataset, int64_t row);
+
   // The seconds spent waiting for stores since the last call.
   double take_seconds() { return std::exchange(seconds_, 0); }
 

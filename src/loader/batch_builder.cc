@@ -59,10 +59,12 @@ std::vector<ValueColumn> BatchBuilder::finish(std::span<Job> jobs) {
 }
 
 ValueColumn BatchBuilder::gather(const std::string& name, size_t hint) {
+  const bool hosted = options_.phases.size() > 1;  // Only host code moves columns.
   values_.clear();
   for (Job* job : done_) {
     auto found = job->sample.begin() + static_cast<ptrdiff_t>(hint);
-    if (found->name != name) found = std::ranges::find(job->sample, name, &NamedValue::name);
+    if (hosted && found->name != name)
+      found = std::ranges::find(job->sample, name, &NamedValue::name);
     if (found == job->sample.end()) {
       fail_argument("row {} has no column '{}', which row {} has", job->row, name,
                     done_.front()->row);

@@ -71,9 +71,10 @@ Recipe::Recipe(const Dataset& dataset, const std::vector<ColumnTransforms>& phas
       phases_[phase].push_back(std::move(recipe));
     }
   }
+  for (const Column& column : dataset.columns()) by_index_.push_back(named(0, column.name));
 }
 
-const ColumnRecipe& Recipe::of(int phase, std::string_view column) const {
+const ColumnRecipe& Recipe::named(int phase, std::string_view column) const {
   const auto found = std::ranges::find(phases_[phase], column, &ColumnRecipe::name);
   return found == phases_[phase].end() ? none_ : *found;
 }

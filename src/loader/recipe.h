@@ -27,13 +27,18 @@ class Recipe {
   [[nodiscard]] int last_phase() const { return static_cast<int>(phases_.size()) - 1; }
   // The first phase in which a sample holds its data: after the host, if the host fetches it.
   [[nodiscard]] int data_phase() const { return data_phase_; }
-  // A recipe without transforms for a column that has none.
-  [[nodiscard]] const ColumnRecipe& of(int phase, std::string_view column) const;
+  // For the column at `index` of a sample. It has no transforms if the column has none.
+  [[nodiscard]] const ColumnRecipe& of(int phase, size_t index, std::string_view name) const {
+    return phase == 0 ? by_index_[index] : named(phase, name);
+  }
   // Throws Error if the host has dropped a column that the phase transforms.
   void check_has_columns(int phase, const Sample& sample) const;
 
  private:
+  [[nodiscard]] const ColumnRecipe& named(int phase, std::string_view column) const;
+
   std::vector<std::vector<ColumnRecipe>> phases_;
+  std::vector<ColumnRecipe> by_index_;  // Of the first phase, where the host has moved no column.
   int data_phase_ = 0;
   ColumnRecipe none_;
 };

@@ -27,6 +27,18 @@ void copy_as_planes(const Value& image, uint8_t* out) {
   }
 }
 
+// Gives a job its row, or the next one to stand in for it.
+void draw(Job& job, const Sampler::Epoch& epoch) {
+  const int64_t failures = std::ssize(job.skipped);
+  const Draw drawn =
+      failures == 0 ? epoch.draw(job.position) : epoch.stand_in(job.position, failures - 1);
+  if (failures > 0) job.skipped.back().stand_in = drawn.row;
+  job.row = drawn.row;
+  job.key = drawn.key;
+  job.step = 0;
+  job.failure.reset();
+}
+
 }  // namespace
 
 Worker::Worker(Loader::Shared& shared)
@@ -39,7 +51,11 @@ BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::E
   stacks_.clear();
   index_ = first_index;
   for (Job& job : jobs) {
+    if (job.status == Job::Status::kNew) draw(job, epoch);
+  }
+  for (Job& job : jobs) {
     if (cancelled.load(std::memory_order_relaxed)) break;
+    if (&job != &jobs.back()) SampleReader::prefetch(shared_.dataset, (&job)[1].row);
     if (job.status == Job::Status::kNew || job.status == Job::Status::kAtHost) settle(job, epoch);
     ++index_;
   }
@@ -51,19 +67,8 @@ BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::E
 }
 
 void Worker::settle(Job& job, const Sampler::Epoch& epoch) {
-  do {
-    if (job.status == Job::Status::kNew) {
-      const int64_t failures = std::ssize(job.skipped);
-      const Draw draw =
-          failures == 0 ? epoch.draw(job.position) : epoch.stand_in(job.position, failures - 1);
-      if (failures > 0) job.skipped.back().stand_in = draw.row;
-      job.row = draw.row;
-      job.key = draw.key;
-      job.step = 0;
-      job.failure.reset();
-    } else {
-      ++job.step;
-    }
+  if (job.status == Job::Status::kAtHost) ++job.step;
+  for (;; draw(job, epoch)) {
     try {
       run_phase(job);
     } catch (const Error& error) {
@@ -72,7 +77,8 @@ void Worker::settle(Job& job, const Sampler::Epoch& epoch) {
       job.status = Job::Status::kFailed;
       job.error = std::current_exception();
     }
-  } while (job.status == Job::Status::kNew);
+    if (job.status != Job::Status::kNew) return;
+  }
 }
 
 void Worker::handle_failure(Job& job, const Error& error) {
@@ -128,7 +134,7 @@ Worker::Head Worker::fill_cache(Job& job) {
   Head head{true, 0};
   for (size_t i = 0; i < job.sample.size(); ++i) {
     NamedValue& column = job.sample[i];
-    const ColumnRecipe& recipe = shared_.recipe.of(job.step, column.name);
+    const ColumnRecipe& recipe = shared_.recipe.of(job.step, i, column.name);
     const Kind kind = column.value.kind;
     if (kind == Kind::kMissing || (kind != Kind::kEncodedImage && recipe.cacheable == 0)) continue;
     ImagePlan& plan = open_image(column, false);
@@ -146,7 +152,7 @@ void Worker::finish_column(Job& job, size_t column, const Head& head) {
   const bool last = job.step == shared_.recipe.last_phase();
   const bool planar = last && shared_.options.layout == Layout::kNchw;
   const bool transposed = head.applied && (head.transposed >> column & 1) != 0;
-  const ColumnRecipe& recipe = shared_.recipe.of(job.step, name);
+  const ColumnRecipe& recipe = shared_.recipe.of(job.step, column, name);
   const size_t first = head.applied ? recipe.cacheable : 0;
   const bool regroups = planar && value.kind == Kind::kImage;
   const bool splits = regroups && value.shape[2] > 1;
@@ -182,7 +188,7 @@ Value Worker::place(size_t column, const std::string& name, Kind kind, DType dty
                     const Shape& shape) {
   if (column >= stacks_.size()) stacks_.resize(column + 1);
   const BatchBuilder::Stack*& stack = stacks_[column];
-  if (stack == nullptr || stack->name != name) {
+  if (stack == nullptr || (shared_.recipe.last_phase() > 0 && stack->name != name)) {
     if (builder_->always_list(name, kind)) return Value::allocate(kind, dtype, shape);
     stack = &builder_->stack(name, dtype, shape);
   }

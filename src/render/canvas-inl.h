@@ -105,18 +105,25 @@ class RowWriter {
     }
   }
 
+  // Rows that lie `stride` bytes apart. They go to `y` and below it, or above if `upward`.
+  struct Strip {
+    int rows;
+    size_t stride;
+    bool upward;
+  };
+
   // It may read a vector past the end of each plane.
-  HWY_INLINE void write(int y, const PlaneRow& row) const {
+  HWY_INLINE void write(int y, const PlaneRow& row, Strip strip = {1, 0, false}) const {
     uint8_t* out = origin_ + y * row_stride_;
     switch (canvas_.dtype) {
       case DType::kFloat32:
-        return write_as<DType::kFloat32>(row, out);
+        return write_as<DType::kFloat32>(row, strip, out);
       case DType::kFloat16:
-        return write_as<DType::kFloat16>(row, out);
+        return write_as<DType::kFloat16>(row, strip, out);
       case DType::kBfloat16:
-        return write_as<DType::kBfloat16>(row, out);
+        return write_as<DType::kBfloat16>(row, strip, out);
       default:
-        return write_as<DType::kUint8>(row, out);
+        return write_as<DType::kUint8>(row, strip, out);
     }
   }
 
@@ -129,9 +136,9 @@ class RowWriter {
   }
 
   template <DType kType, class Scale>
-  HWY_INLINE void convert(const uint8_t* pixels, size_t count, uint8_t* out,
-                          const Scale& scale) const {
-    store_all(count, out, canvas_.stream, [&](size_t i) HWY_ATTR {
+  static HWY_INLINE void convert(const uint8_t* pixels, size_t count, uint8_t* out, bool stream,
+                                 const Scale& scale) {
+    store_all(count, out, stream, [&](size_t i) HWY_ATTR {
       if constexpr (kType == DType::kUint8) {
         return hn::LoadU(kU8, pixels + i);
       } else {
@@ -141,14 +148,25 @@ class RowWriter {
   }
 
   template <DType kType>
-  HWY_INLINE void write_as(const PlaneRow& row, uint8_t* out) const {
-    if (interleaves_) return write_interleaved<kType>(row, out);
+  HWY_INLINE void write_as(const PlaneRow& row, Strip strip, uint8_t* out) const {
+    const ptrdiff_t step = static_cast<ptrdiff_t>(row_stride_) * (strip.upward ? -1 : 1);
+    if (interleaves_) {
+      for (int y = 0; y < strip.rows; ++y) {
+        write_interleaved<kType>(advanced(row, y * strip.stride), out + y * step);
+      }
+      return;
+    }
+    const size_t width = width_;
+    const bool stream = canvas_.stream;
     for (int c = 0; c < canvas_.channels; ++c, out += plane_stride_) {
       const F32s gain = hn::Set(kF32, canvas_.gain[c]);
       const F32s bias = hn::Set(kF32, canvas_.bias[c]);
-      convert<kType>(plane(row, c), width_, out, [&](F32s pixels, size_t /*i*/) HWY_ATTR {
-        return hn::Add(hn::Mul(pixels, gain), bias);
-      });
+      const uint8_t* from = plane(row, c);
+      for (int y = 0; y < strip.rows; ++y) {
+        convert<kType>(from + y * strip.stride, width, out + y * step, stream,
+                       [&](F32s pixels, size_t /*i*/)
+                           HWY_ATTR { return hn::Add(hn::Mul(pixels, gain), bias); });
+      }
     }
   }
 
@@ -165,7 +183,7 @@ class RowWriter {
         if (channels == 3) hn::StoreInterleaved3(load(0), load(1), load(2), kU8, to);
         if (channels == 4) hn::StoreInterleaved4(load(0), load(1), load(2), load(3), kU8, to);
       }
-      convert<kType>(piece, count * channels, out + x * channels * value_size_,
+      convert<kType>(piece, count * channels, out + x * channels * value_size_, canvas_.stream,
                      [&](F32s pixels, size_t i) HWY_ATTR {
                        const size_t phase = i % kPeriod;
                        return hn::Add(hn::Mul(pixels, hn::LoadU(kF32, gains_ + phase)),

@@ -29,46 +29,65 @@ void store_rounded(const float* values, size_t count, uint8_t* out) {
   }
 }
 
+// The last vector of a row overlaps the one before, since masked stores are slow on many CPUs.
+template <size_t kLanes, class Item>
+HWY_INLINE void paint_plane(Item* row, size_t stride, Size size, Item item) {
+  const hn::CappedTag<Item, kLanes> tag;
+  constexpr int kWidth = kLanes;
+  if constexpr (kLanes > 1) {
+    if (size.width < kWidth) return paint_plane<kLanes / 2>(row, stride, size, item);
+  }
+  const auto vector = hn::Set(tag, item);
+  for (int y = 0; y < size.height; ++y, row += stride) {
+    for (int x = 0; x + kWidth < size.width; x += kWidth) hn::StoreU(vector, tag, row + x);
+    hn::StoreU(vector, tag, row + size.width - kWidth);
+  }
+}
+
 template <class Item>
-HWY_INLINE void paint_items(const Canvas& canvas, const Box& box, const uint8_t* color) {
-  Item items[kMaxChannels] = {};
-  std::memcpy(items, color, canvas.channels * sizeof(Item));
+HWY_INLINE void paint_items(const Canvas& canvas, Box box, const uint8_t* color) {
+  const size_t channels = canvas.channels;
   const size_t stride = canvas.offset(0, 1, 0);
-  const bool interleaved = !canvas.planar && canvas.channels > 1;
-  for (int c = 0; c < canvas.channels; ++c) {
-    Item* row = reinterpret_cast<Item*>(canvas.data) + canvas.offset(box.x, box.y, c);
-    const hn::ScalableTag<Item> tag;
-    const auto vector = hn::Set(tag, items[c]);
-    const int lanes = static_cast<int>(hn::MaxLanes(tag));
+  for (size_t c = 0; c < channels; ++c) {
+    Item item{};
+    std::memcpy(&item, color + c * sizeof(Item), sizeof(Item));
+    Item* row =
+        reinterpret_cast<Item*>(canvas.data) + canvas.offset(box.x, box.y, static_cast<int>(c));
+    if (canvas.planar || channels == 1) {
+      paint_plane<kBytes / sizeof(Item)>(row, stride, box.size(), item);
+      continue;
+    }
     for (int y = 0; y < box.height; ++y, row += stride) {
-      if (interleaved) {
-        for (int x = 0; x < box.width; ++x)
-          row[static_cast<size_t>(x) * canvas.channels] = items[c];
-        continue;
-      }
-      int x = 0;
-      for (; x + lanes < box.width; x += lanes) hn::StoreU(vector, tag, row + x);
-      hn::SafeFillN(box.width - x, items[c], tag, row + x);
+      for (int x = 0; x < box.width; ++x) row[x * channels] = item;
     }
   }
 }
 
 }  // namespace
 
+// Narrow images go many rows at a time, which spares each row the calls and the set-up.
 void copy_all_rows(RowReader& reader, const Target& target, bool mirror_x, bool mirror_y,
-                   const RowBuffer& rows) {
+                   RowBuffer& rows) {
+  constexpr int kStripRows = 32;  // Of one plane, up to 64 wide.
   const RowWriter writer(target);
   const auto [width, height] = target.box.size();
-  const PlaneRow row = rows[0];
-  const PlaneRow mirrored = rows[1];
-  for (int y = 0; y < height; ++y) {
-    reader.read_row(row);
-    for (int c = 0; mirror_x && c < target.planes; ++c) {
+  const int strip = std::clamp(kStripRows / (divide_up(width, 64) * target.planes), 1, height);
+  rows.reset(2 * strip, width, target.planes);
+  const size_t plane_stride = rows.stride();
+  for (int y = 0; y < height; y += strip) {
+    const int count = std::min(strip, height - y);
+    reader.read_rows(rows[0], rows.row_stride(), count);
+    const uint8_t* from = rows.start(0);
+    uint8_t* to = rows.start(strip) + width - kBytes;
+    for (int i = mirror_x ? count * target.planes : 0; i > 0; --i) {
       for (int x = 0; x < width; x += kBytes) {
-        hn::StoreU(reverse_bytes(hn::Load(kU8, row[c] + x)), kU8, mirrored[c] + width - kBytes - x);
+        hn::StoreU(reverse_bytes(hn::Load(kU8, from + x)), kU8, to - x);
       }
+      from += plane_stride;
+      to += plane_stride;
     }
-    writer.write(mirror_y ? height - 1 - y : y, mirror_x ? mirrored : row);
+    writer.write(mirror_y ? height - 1 - y : y, rows[mirror_x ? strip : 0],
+                 {count, rows.row_stride(), mirror_y});
   }
 }
 
@@ -115,7 +134,7 @@ HWY_EXPORT(store_all_values);
 HWY_EXPORT(paint_fill);
 
 void copy_rows(RowReader& reader, const Target& target, bool mirror_x, bool mirror_y,
-               const RowBuffer& rows) {
+               RowBuffer& rows) {
   HWY_DYNAMIC_DISPATCH(copy_all_rows)(reader, target, mirror_x, mirror_y, rows);
 }
 

@@ -38,9 +38,9 @@ struct Target {
   int planes = 0;  // Of the rows: those of the canvas, or 1 for gray that fills all channels.
 };
 
-// Writes all rows of the box from `reader`, which is started. `rows` is room for two.
+// Writes all rows of the box from `reader`, which is started. `rows` is working memory.
 void copy_rows(RowReader& reader, const Target& target, bool mirror_x, bool mirror_y,
-               const RowBuffer& rows);
+               RowBuffer& rows);
 // Rounds `count` floats to `dtype`. It may read a vector past their end.
 void store_values(const float* values, size_t count, DType dtype, uint8_t* out);
 void paint(const Canvas& canvas, const ImagePlan::Fill& fill);

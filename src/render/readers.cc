@@ -78,7 +78,7 @@ void TransposingReader::read_row(const PlaneRow& row) {
     if (next_ % kTile == 0) {
       HWY_DYNAMIC_DISPATCH(transpose_strip)
       (pixels_ + c * stored_.pixels() + next_, stored_.width, stored_.height, strip_[0][c],
-       strip_.stride() * planes_);
+       strip_.row_stride());
     }
     std::memcpy(row[c], strip_[next_ % kTile][c], stored_.height);
   }

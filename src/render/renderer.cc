@@ -100,7 +100,6 @@ void Renderer::draw(RowReader& reader, const ImagePlan::Pass& pass, const Target
   draw_stored(reader, pass.y, pass.x, pass, whole(stored));
   transposing_reader_.open(stored.data, stored.size, target.planes);
   transposing_reader_.start(target.box);
-  rows_.reset(2, target.box.width, target.planes);
   copy_rows(transposing_reader_, target, false, false, rows_);
 }
 
@@ -108,7 +107,6 @@ void Renderer::draw_stored(RowReader& reader, const Axis& x, const Axis& y,
                            const ImagePlan::Pass& pass, const Target& target) {
   if (!x.scales() && !y.scales()) {
     reader.start({x.first_shown(), y.first_shown(), x.size, y.size});
-    rows_.reset(2, x.size, target.planes);
     return copy_rows(reader, target, x.reverses(), y.reverses(), rows_);
   }
   if (pass.interpolation != Interpolation::kBicubic || !x.scales() || !y.scales()) {

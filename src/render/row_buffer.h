@@ -17,7 +17,8 @@ class RowBuffer {
 
   // From one plane of a row to the next.
   [[nodiscard]] size_t stride() const { return stride_; }
-  [[nodiscard]] uint8_t* start(int row) const { return memory_.data() + stride_ * planes_ * row; }
+  [[nodiscard]] size_t row_stride() const { return stride_ * planes_; }
+  [[nodiscard]] uint8_t* start(int row) const { return memory_.data() + row_stride() * row; }
 
   [[nodiscard]] PlaneRow operator[](int row) const {
     PlaneRow result{};

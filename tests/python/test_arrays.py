@@ -9,7 +9,9 @@ from hypothesis.extra import numpy as npst
 
 import headrace as hr
 
-dtypes = st.sampled_from(["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", ">i4", ">f8"])
+dtypes = st.sampled_from(
+    ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", ">i4", ">f8"]
+)
 
 
 @given(npst.arrays(dtypes, npst.array_shapes(max_dims=4, min_side=0)), st.data())

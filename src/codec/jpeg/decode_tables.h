@@ -21,7 +21,7 @@ inline constexpr int kGroupSize = kBlockSize * kGroupBlocks;
 //   position = (position + advance[entry]) | end_of_block[entry]
 //   coefficients[slot[position]] = next length[entry] bits + offset[entry]
 struct DecodeTables {
-  static constexpr int kBits = 11;
+  static constexpr int kBits = 10;
   // A look-up passes at most this many bits, so that one window serves three.
   static constexpr int kMaxBits = 18;
   static constexpr int kEntries = kMaxTables << kBits;

@@ -76,16 +76,16 @@ HWY_NOINLINE void step_slowly(const SkipTables& tables, const uint8_t* scan, Str
 }
 
 // Returns false if the lane needs a slow step.
-HWY_INLINE bool step(const SkipTables& tables, Stretch& lane, uint64_t& window, size_t& state) {
+HWY_INLINE bool step(const SkipTables& tables, Stretch& lane, uint64_t& window, size_t& state,
+                     uint32_t*& next) {
   const SkipTables::Skip& skip =
       tables.skips[tables.table[state] + (window >> (64 - SkipTables::kBits))];
   const uint32_t bits = skip.bits;
   if (HWY_UNLIKELY(bits == 0)) return false;
   state = size_t{tables.base[state]} + skip.advance;
   window <<= bits;
-  uint32_t* const next = lane.next;
   *next = lane.bit += bits;
-  lane.next = next + tables.ends_block[state];
+  next += tables.ends_block[state];
   return true;
 }
 
@@ -94,24 +94,32 @@ template <size_t... kLane>
 HWY_NOINLINE size_t walk(State& all, const uint8_t* scan, std::index_sequence<kLane...> /*lanes*/) {
   auto& lanes = all.lanes;
   size_t state[] = {lanes[kLane].state...};
+  uint32_t* next[] = {lanes[kLane].next...};
   size_t stopped = 0;
   const auto stop = [&](size_t lane) {
     stopped = lane;
     return true;
   };
   for (;;) {
-    if (((HWY_UNLIKELY(lanes[kLane].done()) && stop(kLane)) || ...)) break;
+    if (((HWY_UNLIKELY(lanes[kLane].bit >= lanes[kLane].stop ||
+                       next[kLane] >= lanes[kLane].limit) &&
+          stop(kLane)) ||
+         ...))
+      break;
     uint64_t window[] = {jpeg::window_at(scan, lanes[kLane].bit)...};
     const auto step_all = [&]() HWY_ATTR __attribute__((always_inline)) {
-      // Without this the compiler keeps `bit` and `next` in registers and spills what matters.
+      // Without this the compiler keeps `bit` in a register and spills what matters.
       asm volatile("" ::: "memory");
-      return ((step(all.tables, lanes[kLane], window[kLane], state[kLane]) || !stop(kLane)) && ...);
+      return ((step(all.tables, lanes[kLane], window[kLane], state[kLane], next[kLane]) ||
+               !stop(kLane)) &&
+              ...);
     };
     static_assert(kStepsPerWindow == 3);
     if (!step_all() || !step_all() || !step_all()) break;
     asm volatile("" ::: "memory");
   }
-  ((lanes[kLane].state = static_cast<uint32_t>(state[kLane])), ...);
+  ((lanes[kLane].state = static_cast<uint32_t>(state[kLane]), lanes[kLane].next = next[kLane]),
+   ...);
   return stopped;
 }
 
@@ -211,7 +219,8 @@ class McuTrail {
 
  private:
   bool complete_mcu() {
-    // Before it fell into step, a blind lane may have filled its room with blocks that are not real.
+    // Before it fell into step, a blind lane may have filled its room with blocks that are not
+    // real.
     if (mcu_ + blocks_ >= room_end_) {
       const uint32_t* end = stretch_->next;
       stretch_->next = std::copy(mcu_, end, stretch_->starts);

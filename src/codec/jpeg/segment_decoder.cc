@@ -19,7 +19,8 @@ struct Lane {
   const uint8_t* bytes;
   uint64_t window;
   size_t position;
-  size_t end;  // The position at which the segment, or its restart interval, ends.
+  size_t end;     // The position at which the segment, or its restart interval, ends.
+  int16_t value;  // The coefficient at `position`.
 
   int row;  // Of the segment's first MCU; negative while the lane idles.
   int column;
@@ -53,6 +54,9 @@ using jpeg::kBlockSize;
 using jpeg::kLanes;
 using jpeg::Lane;
 using State = jpeg::SegmentDecoder::State;
+using FirstTeam = std::index_sequence<0, 1, 2>;
+using SecondTeam = std::index_sequence<3, 4>;
+static_assert(FirstTeam::size() + SecondTeam::size() == kLanes);
 
 // Returns a window with at least 56 bits.
 HWY_INLINE uint64_t refill(const uint8_t*& bytes, uint64_t window) {
@@ -70,15 +74,35 @@ HWY_INLINE bool step(State& state, uint64_t& window, size_t& position) {
   const uint64_t length = tables.length[entry];
   if (HWY_UNLIKELY(length == 0)) return false;
   position = (position + tables.advance[entry]) | tables.end_of_block[entry];
-  state.coefficients[kLane][tables.slot[position]] =
+  state.lanes[kLane].value =
       static_cast<int16_t>((window >> (-length & 63)) + tables.offset[entry]);
   window <<= length;
   return true;
 }
 
-// Runs the lanes in lockstep until one cannot step, and returns that lane.
+// Keeps the compiler from moving loads and stores across it, or holding them in scarce registers.
+HWY_INLINE void fence() { asm volatile("" ::: "memory"); }
+
+// Stores the last coefficient of some lanes. Doing so twice is harmless, and what a lane stores
+// before its first step is replaced by that step.
 template <size_t... kLane>
-HWY_NOINLINE size_t run(State& state, std::index_sequence<kLane...> /*lanes*/) {
+HWY_INLINE void store(State& state, const size_t* position) {
+  fence();
+  const std::array<size_t, sizeof...(kLane)> slots{state.tables.slot[position[kLane]]...};
+  fence();
+  size_t i = 0;
+  ((state.coefficients[kLane][slots[i++]] = state.lanes[kLane].value), ...);
+  fence();
+}
+
+// Runs the lanes in lockstep until one cannot step, and returns that lane.
+//
+// Cloud machines often forbid a load to pass a store whose address is not yet known, which would
+// make the lanes take turns. So they form two teams, and one stores after the other has stepped.
+template <size_t... kLane, size_t... kFirst, size_t... kSecond>
+HWY_NOINLINE size_t run(State& state, std::index_sequence<kLane...> /*all*/,
+                        std::index_sequence<kFirst...> /*first_team*/,
+                        std::index_sequence<kSecond...> /*second_team*/) {
   uint64_t window[] = {state.lanes[kLane].window...};
   size_t position[] = {state.lanes[kLane].position...};
   size_t stopped = 0;
@@ -86,16 +110,21 @@ HWY_NOINLINE size_t run(State& state, std::index_sequence<kLane...> /*lanes*/) {
     stopped = lane;
     return true;
   };
-  for (;;) {
-    // Without this the compiler keeps `bytes` and `end` in registers and spills what matters.
-    asm volatile("" ::: "memory");
+  const auto step_all = [&]() HWY_ATTR __attribute__((always_inline)) {
+    if (((!step<kFirst>(state, window[kFirst], position[kFirst]) && stop(kFirst)) || ...)) {
+      return false;
+    }
+    store<kSecond...>(state, position);
+    if (((!step<kSecond>(state, window[kSecond], position[kSecond]) && stop(kSecond)) || ...)) {
+      return false;
+    }
+    store<kFirst...>(state, position);
+    return true;
+  };
+  do {
     ((window[kLane] = refill(state.lanes[kLane].bytes, window[kLane])), ...);
-    if (((!step<kLane>(state, window[kLane], position[kLane]) && stop(kLane)) || ...)) break;
-    asm volatile("" ::: "memory");
-    if (((!step<kLane>(state, window[kLane], position[kLane]) && stop(kLane)) || ...)) break;
-    asm volatile("" ::: "memory");
-    if (((!step<kLane>(state, window[kLane], position[kLane]) && stop(kLane)) || ...)) break;
-  }
+  } while (step_all() && step_all() && step_all());
+  store<kLane...>(state, position);
   ((state.lanes[kLane].window = window[kLane], state.lanes[kLane].position = position[kLane]), ...);
   return stopped;
 }
@@ -108,8 +137,8 @@ HWY_INLINE bool step_slowly(State& state, size_t index) {
   const jpeg::Symbol symbol =
       tables.codes[tables.table[lane.position] >> DecodeTables::kBits].decode(window);
   lane.position = (lane.position + symbol.advance) | (symbol.end_of_block ? kBlockSize - 1 : 0);
-  state.coefficients[index][tables.slot[lane.position]] =
-      static_cast<int16_t>(symbol.value(window));
+  lane.value = static_cast<int16_t>(symbol.value(window));
+  state.coefficients[index][tables.slot[lane.position]] = lane.value;
   lane.window = window << symbol.length();
   return symbol.code_length != 0;
 }
@@ -138,7 +167,8 @@ class BandDecoder {
     for (Lane& lane : state_.lanes) take_segment(lane);
     bool sound = true;
     while (busy_ > 0 && sound) {
-      const size_t index = run(state_, std::make_index_sequence<kLanes>());
+      const size_t index =
+          run(state_, std::make_index_sequence<kLanes>(), FirstTeam(), SecondTeam());
       Lane& lane = state_.lanes[index];
       if (lane.position < lane.end) {
         sound = step_slowly(state_, index);

@@ -14,7 +14,7 @@ JOBS := $(shell nproc)
 
 BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv libfmt-dev libhwy-dev \
   libjpeg-dev libpng-dev libwebp-dev libxxhash-dev
-TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev
+TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19
 LINT_PACKAGES := clang-format-19 clang-tidy-19
 
 CXX_FOLDERS := include src bindings tests fuzz examples
@@ -97,3 +97,4 @@ bench: test-build
 	bench/install_peers.sh $(PEERS)
 	$(BIN)/python bench/run.py --photos "$${PHOTOS:?give PHOTOS=folder}" --peers $(PEERS) \
 	  --data $(BENCH_DATA)
+	$(BIN)/python bench/figures.py --photos "$$PHOTOS" --data $(BENCH_DATA)

@@ -67,6 +67,14 @@ def _arrays(folder: Path, count: int, side: int, channels: int) -> None:
     np.save(folder / "labels.npy", rng.integers(0, CLASSES, count))
 
 
+def _links(folder: Path, originals: Path, count: int) -> None:
+    files = sorted(originals.glob("*/*.jpg"))
+    for i in range(count):
+        path = folder / f"class{i % 1000}" / f"{i:06}.jpg"
+        path.parent.mkdir(exist_ok=True)
+        path.hardlink_to(files[i % len(files)])
+
+
 def _once(folder: Path, fill: Callable[[Path], None]) -> Path:
     if not folder.exists():
         draft = folder.with_suffix(".draft")
@@ -85,6 +93,7 @@ def make(name: str, root: Path, photo_folder: Path) -> Path:
         "noise": lambda to: write_copies(to, _noise(FILES, 256), FILES),
         "large": lambda to: write_copies(to, _mosaics(photos), LARGE_FILES),
         "tiny": lambda to: write_copies(to, tiny, 45_000),
+        "many": lambda to: _links(to, make("photos", root, photo_folder), 45_000),
         "cifar": lambda to: _arrays(to, 50_000, 32, 3),
         "mnist": lambda to: _arrays(to, 60_000, 28, 1),
     }

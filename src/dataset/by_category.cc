@@ -94,8 +94,11 @@ std::vector<Dataset> Dataset::split(std::span<const double> fractions, uint64_t 
   for (int64_t i = size_ - 1; i > 0; --i) std::swap(order[i], order[random.below(i + 1)]);
   if (stratify) {
     const Value codes = categories_of(*this, *stratify, "stratify by").codes;
-    std::ranges::stable_sort(order, {},
-                             [all = codes.as<int64_t>()](int64_t row) { return all[row]; });
+    std::vector<std::pair<int64_t, int64_t>> keyed;  // Each row's code, and its place in `order`.
+    for (const int64_t row : order) keyed.emplace_back(codes.as<int64_t>()[row], std::ssize(keyed));
+    std::ranges::sort(keyed);
+    for (auto& [code, place] : keyed) place = order[place];
+    std::ranges::transform(keyed, order.begin(), [](const auto& each) { return each.second; });
   }
 
   // Each row goes to the part that is furthest behind its share. So the shares hold, to a row or

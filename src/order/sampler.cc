@@ -41,7 +41,8 @@ Sampler::Sampler(int64_t rows, const OrderOptions& options)
   double sum = 0;
   cumulative_weights_.reserve(rows);
   for (const double weight : options.weights) {
-    if (!(weight >= 0) || !std::isfinite(sum += weight)) {
+    sum += weight;
+    if (!(weight >= 0) || !std::isfinite(sum)) {
       fail_argument("weights must be finite and not negative, but that of row {} is {}",
                     cumulative_weights_.size(), weight);
     }

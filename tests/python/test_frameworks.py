@@ -54,8 +54,9 @@ def test_jax_and_tensorflow_get_the_same_values_without_a_copy(framework):
         kind = module.Array if framework == "jax" else module.Tensor
         pixels = np.random.default_rng(0).integers(0, 256, (5, 9, 7, 3), np.uint8)
         dataset = hr.from_arrays(image=pixels, label=np.arange(5), flag=np.arange(5) > 2)
+        moved = {"batch_transform": dict, "device": "cpu"}
         for dtype in ("float32", "float16", "bfloat16"):
-            for extra in ({}, {"layout": "channels_last"}, {"batch_transform": dict, "device": "cpu"}):
+            for extra in ({}, {"layout": "channels_last"}, moved):
                 options = {"transform": [T.Normalize(0.5, 0.2, dtype)], **extra}
                 ours = hr.Loader(dataset, 3, framework=framework, **options)
                 for batch, expected in zip(ours, hr.Loader(dataset, 3, **options), strict=True):

@@ -1,4 +1,4 @@
-"""However a pass ends, it leaves nothing behind. Time-outs here catch hangs; bench/ has the times."""
+"""However a pass ends, it leaves nothing behind. Time-outs here only catch hangs."""
 
 import gc
 import multiprocessing

@@ -22,12 +22,8 @@ constexpr int kMaxScans = 500;
 // so each file gets a new one.
 class Session {
  public:
-  explicit Session(ByteView bytes) {
-    info_.err = jpeg_std_error(&errors_);
-    info_.client_data = this;
-    errors_.error_exit = &leave;
-    errors_.emit_message = &on_message;
-    progress_.progress_monitor = &on_progress;
+  // It delegates, so that the destructor runs if this throws.
+  explicit Session(ByteView bytes) : Session() {
     call([&] {
       jpeg_create_decompress(&info_);
       info_.progress = &progress_;
@@ -48,6 +44,14 @@ class Session {
   jpeg_decompress_struct& info() { return info_; }
 
  private:
+  Session() {
+    info_.err = jpeg_std_error(&errors_);
+    info_.client_data = this;
+    errors_.error_exit = &leave;
+    errors_.emit_message = &on_message;
+    progress_.progress_monitor = &on_progress;
+  }
+
   [[noreturn]] static void leave(j_common_ptr info) {
     std::longjmp(static_cast<Session*>(info->client_data)->exit_, 1);  // NOLINT(cert-err52-cpp)
   }

@@ -115,7 +115,7 @@ HWY_NOINLINE size_t walk(State& all, const uint8_t* scan, std::index_sequence<kL
               ...);
     };
     static_assert(kStepsPerWindow == 3);
-    if (!step_all() || !step_all() || !step_all()) break;
+    if (!step_all() || !step_all() || !step_all()) break;  // NOLINT(misc-redundant-expression)
     asm volatile("" ::: "memory");
   }
   ((lanes[kLane].state = static_cast<uint32_t>(state[kLane]), lanes[kLane].next = next[kLane]),

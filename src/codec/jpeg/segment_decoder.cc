@@ -123,7 +123,7 @@ HWY_NOINLINE size_t run(State& state, std::index_sequence<kLane...> /*all*/,
   };
   do {
     ((window[kLane] = refill(state.lanes[kLane].bytes, window[kLane])), ...);
-  } while (step_all() && step_all() && step_all());
+  } while (step_all() && step_all() && step_all());  // NOLINT(misc-redundant-expression)
   store<kLane...>(state, position);
   ((state.lanes[kLane].window = window[kLane], state.lanes[kLane].position = position[kLane]), ...);
   return stopped;

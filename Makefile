@@ -2,7 +2,7 @@
 # test    run every test
 # lint    clang-format, clang-tidy, ruff and mypy
 # format  apply the formatters
-# fuzz    fuzz the JPEG decoder for FUZZ_SECONDS
+# fuzz    fuzz the JPEG decoder, and then the native format, each for FUZZ_SECONDS
 # bench   time Headrace beside its peers, on the JPEGs in PHOTOS=folder (needs micromamba)
 
 PYTHON ?= python3
@@ -13,7 +13,7 @@ BIN := .venv/bin
 JOBS := $(shell nproc)
 
 BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv libfmt-dev libhwy-dev \
-  libjpeg-dev libpng-dev libwebp-dev libxxhash-dev
+  libjpeg-dev liblz4-dev libpng-dev libwebp-dev libxxhash-dev libzstd-dev
 TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19
 LINT_PACKAGES := clang-format-19 clang-tidy-19
 
@@ -22,7 +22,7 @@ CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cc' -o -name '*.h')
 PIP_BUILD := $(BIN)/pip install -q --no-deps --no-build-isolation -Cbuild-dir=build/release \
   -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
 CLANG_BUILD := -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
-  -DCMAKE_BUILD_TYPE=Sanitize -DHEADRACE_TESTS=ON -DHEADRACE_WERROR=ON
+  -DCMAKE_BUILD_TYPE=Sanitize -DHEADRACE_TESTS=ON -DHEADRACE_WERROR=ON -DHEADRACE_UNITY=ON
 
 export AWS_EC2_METADATA_DISABLED := true
 export DATA PHOTOS
@@ -38,7 +38,7 @@ build-tools:
 
 test-tools: build-tools
 	@scripts/install_debian_packages.sh $(TEST_PACKAGES)
-	$(BIN)/pip install -q -r tests/requirements.txt
+	$(BIN)/pip install -q --no-compile -r tests/requirements.txt
 
 demo: build-tools
 	$(PIP_BUILD) .
@@ -71,12 +71,14 @@ test-threads: test-tools
 	cmake -S . -B build/threads $(CLANG_BUILD) -DHEADRACE_SANITIZE=thread \
 	  -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only -DHWY_COMPILE_ONLY_STATIC'
 	ninja -C build/threads -j $(JOBS) --quiet
-	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache'
+	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache|Writer'
 
 fuzz: address-build
 	build/address/fuzz/write_jpeg_seeds build/jpeg-corpus
 	build/address/fuzz/fuzz_jpeg -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ \
 	  build/jpeg-corpus
+	build/address/fuzz/fuzz_native -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ \
+	  -max_len=32 -len_control=0 -malloc_limit_mb=4096
 
 lint: test-build
 	@scripts/install_debian_packages.sh $(LINT_PACKAGES)
@@ -85,7 +87,10 @@ lint: test-build
 	$(BIN)/ruff format --check .
 	cp build/release/bindings/_native.pyi python/headrace/
 	$(BIN)/mypy
-	find $(CXX_FOLDERS) -name '*.cc' | xargs -P $(JOBS) -n 1 clang-tidy-19 --quiet -p build/release \
+	{ sed -n 's/^ *"file": "\(.*\)",\?$$/\1/p' build/release/compile_commands.json | \
+	  grep -v site-packages; find fuzz examples -name '*.cc'; } | \
+	  xargs -d '\n' -P $(JOBS) -n 1 clang-tidy-19 --quiet -p build/release --config-file=.clang-tidy \
+	  --extra-arg=-I$(CURDIR)/include --extra-arg=-I$(CURDIR)/src --extra-arg=-I$(CURDIR)/tests/cpp \
 	  --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics
 
 format: test-tools

@@ -29,7 +29,17 @@ install_ffcv() {
     "$prefix/bin/pip" install -q --no-deps --no-build-isolation ffcv
 }
 
-for name in torch dali ffcv; do
+# The peers that store data. They share the environment of PyTorch, which most of them load into.
+install_stores() {
+  mkdir -p "$root/stores"
+  "$root/torch/bin/python" -m venv --system-site-packages "$root/stores"
+  "$root/stores/bin/pip" install -q deeplake pylance tensorstore litdata
+  "$root/stores/bin/pip" install -q --no-deps squirrel-core
+  "$root/stores/bin/pip" install -q fsspec msgpack msgpack-numpy ruamel.yaml more-itertools pandas \
+    pluggy aiohttp tenacity numba
+}
+
+for name in torch dali ffcv stores; do
   if [[ ! -e $root/$name/installed ]]; then
     "install_$name"
     touch "$root/$name/installed"

@@ -67,6 +67,8 @@ def measure(python: Path, module: str, work: str, folder: Path, setting: Any) ->
     command = ["timeout", str(TIMEOUT_SECONDS), python, script, module, work, folder]
     with tempfile.TemporaryDirectory(dir=folder.parent) as cache:
         environment = {**os.environ, **QUIET, "HEADRACE_CACHE": cache}
+        if module == "spdl":  # Its wheel does not look for FFmpeg in the environment.
+            environment["LD_LIBRARY_PATH"] = str(python.parents[1] / "lib")
         done = subprocess.run(
             [*command, json.dumps(setting)], env=environment, capture_output=True, text=True
         )

@@ -12,3 +12,4 @@ nanobind_add_stub(_native_stub MODULE _native OUTPUT _native.pyi
 install(TARGETS _native LIBRARY DESTINATION headrace COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION headrace
         COMPONENT python EXCLUDE_FROM_ALL)
+headrace_unity(_native)

@@ -44,6 +44,12 @@ using InputArray = nb::ndarray<nb::ro, nb::device::cpu, Constraints...>;
 using Columns = nb::typed<nb::dict, nb::str, nb::any>;
 using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
 
+template <class Call>
+auto without_gil(const Call& call) {
+  const nb::gil_scoped_release released;
+  return call();
+}
+
 // What a kHostRow value says.
 struct HostRow {
   int64_t table;
@@ -60,6 +66,10 @@ nb::object to_python(const SampleError& error);
 
 // Copies. What is not a number, text, bytes or a NumPy array of numbers is pickled.
 Value to_value(nb::handle object, bool image = false);
+// The same, but bytes and row-major arrays are not copied, so the object must outlive the value.
+Value view_of(nb::handle object);
+// With the kind that the field gives it: bytes may be an image file, and text may be JSON.
+Value view_of(nb::handle object, const Field& field);
 DType dtype_of(nb::dlpack::dtype dtype);
 
 void bind_errors();
@@ -67,5 +77,6 @@ void bind_values(nb::module_& module);
 void bind_dataset(nb::module_& module);
 void bind_transforms(nb::module_& module);
 void bind_loader(nb::module_& module);
+void bind_writer(nb::module_& module);
 
 }  // namespace headrace::python

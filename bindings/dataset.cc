@@ -25,16 +25,8 @@ Column array_column(std::string name, Field field, const InputArray<>& array) {
 Column list_column(std::string name, Field field, const nb::list& objects) {
   std::vector<Value> values;
   values.reserve(objects.size());
-  for (const nb::handle object : objects) {
-    values.push_back(to_value(object, field.kind == Field::Kind::kImage));
-  }
+  for (const nb::handle object : objects) values.push_back(view_of(object, field));
   return {std::move(name), std::move(field), list_source(values)};
-}
-
-template <class Call>
-auto without_gil(const Call& call) {
-  const nb::gil_scoped_release released;
-  return call();
 }
 
 void bind_schema(nb::module_& module) {
@@ -44,6 +36,10 @@ void bind_schema(nb::module_& module) {
       .value("TENSOR", Field::Kind::kTensor)
       .value("TEXT", Field::Kind::kText)
       .value("BYTES", Field::Kind::kBytes)
+      .value("JSON", Field::Kind::kJson)
+      .value("BOXES", Field::Kind::kBoxes)
+      .value("MASK", Field::Kind::kMask)
+      .value("KEYPOINTS", Field::Kind::kKeypoints)
       .value("OBJECT", Field::Kind::kObject);
 
   nb::class_<Field>(module, "Field")
@@ -55,10 +51,16 @@ void bind_schema(nb::module_& module) {
                   })
       .def_static("text", &Field::text)
       .def_static("bytes", &Field::bytes)
+      .def_static("json", &Field::json)
+      .def_static("boxes", &Field::boxes)
+      .def_static("mask", [](const std::string& dtype) { return Field::mask(dtype_named(dtype)); })
+      .def_static("keypoints", &Field::keypoints)
       .def_static("object", &Field::object)
       .def_ro("kind", &Field::kind)
       .def_ro("channels", &Field::channels)
       .def_ro("orient", &Field::orient)
+      .def_ro("format", &Field::format)
+      .def_prop_ro("follows_image", &Field::follows_image)
       .def_ro("names", &Field::names)
       .def_prop_ro("dtype", [](const Field& field) { return std::string(name_of(field.dtype)); })
       .def_prop_ro("shape", [](const Field& field) {
@@ -100,6 +102,16 @@ void bind_dataset(nb::module_& module) {
            [](const Dataset& self, const std::string& name) {
              return nb::borrow<nb::any>(to_python(without_gil([&] { return self.values(name); })));
            })
+      .def("crop",
+           [](const Dataset& self, int64_t row, const std::string& name, int top, int left,
+              int height, int width) {
+             const Box box{left, top, width, height};
+             return to_python(without_gil([&] { return read_crop(self, row, name, box); }));
+           })
+      .def("image_sizes",
+           [](const Dataset& self, const std::string& name) {
+             return to_python(without_gil([&] { return image_sizes(self, name); }));
+           })
       .def("take",
            [](const Dataset& self, const InputArray<int64_t, nb::ndim<1>, nb::c_contig>& rows) {
              return self.take({rows.data(), rows.data() + rows.size()});
@@ -138,10 +150,10 @@ void bind_dataset(nb::module_& module) {
   module.def(
       "open",
       [](const std::string& path, std::string format, std::map<std::string, Field> schema,
-         std::optional<bool> labels) {
-        return open(path, {std::move(format), std::move(schema), labels});
+         std::optional<bool> labels, std::optional<int64_t> version) {
+        return open(path, {std::move(format), std::move(schema), labels, version});
       },
-      "path"_a, "format"_a, "schema"_a, "labels"_a.none(), ReleaseGil());
+      "path"_a, "format"_a, "schema"_a, "labels"_a.none(), "version"_a.none(), ReleaseGil());
 }
 
 }  // namespace headrace::python

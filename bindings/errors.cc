@@ -21,8 +21,13 @@ const char* class_name(ErrorKind kind) {
       return "AccessError";
     case ErrorKind::kIo:
       return "StorageError";
-    case ErrorKind::kInvalidArgument:
     case ErrorKind::kBadData:
+      return "DataError";
+    case ErrorKind::kExists:
+      return "ExistsError";
+    case ErrorKind::kConflict:
+      return "ConflictError";
+    case ErrorKind::kInvalidArgument:
       break;
   }
   return "ArgumentError";

@@ -36,6 +36,7 @@ NB_MODULE(_native, module) {
   python::bind_dataset(module);
   python::bind_transforms(module);
   python::bind_loader(module);
+  python::bind_writer(module);
 
   module.def("simd_targets", &simd_targets);
   module.def("use_simd_target", [](const std::string& name) { use_simd_target(name); });

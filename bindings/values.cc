@@ -52,25 +52,27 @@ Value number(DType dtype, T item) {
   return value;
 }
 
-Value copy_of_bytes(Kind kind, nb::handle object) {
+Value view_of_bytes(Kind kind, nb::handle object) {
   const auto bytes = nb::borrow<nb::bytes>(object);
-  return Value::copy_of(kind, {static_cast<const uint8_t*>(bytes.data()), bytes.size()});
+  return {.kind = kind, .bytes = {static_cast<const uint8_t*>(bytes.data()), bytes.size()}};
 }
 
-std::optional<Value> array_value(nb::handle object, bool image) {
+std::optional<Value> array_value(nb::handle object) {
   // Held for ever, since it is needed for every value.
   static const nb::handle ndarray =
       nb::object(nb::module_::import_("numpy").attr("ndarray")).release();
   InputArray<nb::c_contig> array;
-  if (!nb::isinstance(object, ndarray) || !nb::try_cast(object, array)) return std::nullopt;
+  if (!nb::isinstance(object, ndarray)) return std::nullopt;
+  const bool in_place = nb::try_cast(object, array, false);
+  if (!in_place && !nb::try_cast(object, array)) return std::nullopt;
   const std::optional<DType> dtype = find_dtype(array.dtype());
   if (!dtype) return std::nullopt;
-  const Value view{image ? Kind::kImage : Kind::kArray,
+  const Value view{Kind::kArray,
                    *dtype,
                    Shape(std::span(array.shape_ptr(), array.ndim())),
                    {static_cast<const uint8_t*>(array.data()), array.nbytes()},
                    nullptr};
-  return view.copy();
+  return in_place ? view : view.copy();
 }
 
 }  // namespace
@@ -89,6 +91,8 @@ nb::object to_python(const Value& value) {
       return to_numpy(value)[nb::tuple()];
     case Kind::kText:
       return nb::cast(std::string(text_of(value.bytes)));
+    case Kind::kJson:
+      return nb::module_::import_("json").attr("loads")(std::string(text_of(value.bytes)));
     case Kind::kEncodedImage:
     case Kind::kBytes:
       return nb::bytes(value.bytes.data(), value.bytes.size());
@@ -118,18 +122,34 @@ Columns to_python(const Sample& sample) {
 }
 
 Value to_value(nb::handle object, bool image) {
+  Value value = view_of(object);
+  if (image && value.shape.size() > 0) value.kind = Kind::kImage;
+  return value.owner || value.kind == Kind::kMissing ? value : value.copy();
+}
+
+Value view_of(nb::handle object) {
   if (object.is_none()) return {};
   if (nb::isinstance<nb::bool_>(object)) return number(DType::kBool, nb::cast<bool>(object));
   if (int64_t integer = 0; nb::isinstance<nb::int_>(object) && nb::try_cast(object, integer)) {
     return number(DType::kInt64, integer);
   }
   if (nb::isinstance<nb::float_>(object)) return number(DType::kFloat64, nb::cast<double>(object));
-  if (nb::isinstance<nb::bytes>(object)) return copy_of_bytes(Kind::kBytes, object);
+  if (nb::isinstance<nb::bytes>(object)) return view_of_bytes(Kind::kBytes, object);
   if (std::string text; nb::isinstance<nb::str>(object) && nb::try_cast(object, text)) {
     return Value::copy_of(Kind::kText, bytes_of(text));
   }
-  if (std::optional<Value> array = array_value(object, image)) return *std::move(array);
-  return copy_of_bytes(Kind::kOpaque, nb::module_::import_("pickle").attr("dumps")(object, -1));
+  if (std::optional<Value> array = array_value(object)) return *std::move(array);
+  const nb::object pickled = nb::module_::import_("pickle").attr("dumps")(object, -1);
+  return view_of_bytes(Kind::kOpaque, pickled).copy();
+}
+
+Value view_of(nb::handle object, const Field& field) {
+  Value value = view_of(object);
+  if (field.kind == Field::Kind::kImage && value.is_array()) value.kind = Kind::kImage;
+  if (field.kind == Field::Kind::kImage && value.kind == Kind::kBytes)
+    value.kind = Kind::kEncodedImage;
+  if (field.kind == Field::Kind::kJson && value.kind == Kind::kText) value.kind = Kind::kJson;
+  return value;
 }
 
 void bind_values(nb::module_& module) {

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(headrace ${sources})
+headrace_unity(headrace)
 add_library(headrace::headrace ALIAS headrace)
 target_compile_features(headrace PUBLIC cxx_std_20)
 target_include_directories(headrace
@@ -7,7 +8,7 @@ target_include_directories(headrace
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(headrace PRIVATE
   Threads::Threads JPEG::JPEG PNG::PNG fmt::fmt hwy::hwy
-  PkgConfig::HEADRACE_WEBP PkgConfig::HEADRACE_XXHASH)
+  PkgConfig::HEADRACE_COMPRESSION PkgConfig::HEADRACE_WEBP PkgConfig::HEADRACE_XXHASH)
 
 # A fused multiply-add would make floats differ from one CPU to the next.
 target_compile_options(headrace PRIVATE -ffp-contract=off -fno-math-errno

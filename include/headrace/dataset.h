@@ -37,7 +37,7 @@ class Dataset {
 
   // A row with images as they are stored; see also `read_sample`. Throws SampleError.
   [[nodiscard]] Sample raw(int64_t row) const;
-  // A whole column that is not of images.
+  // A whole column, with images as they are stored. It is a list if a value is missing.
   [[nodiscard]] ValueColumn values(std::string_view name) const;
 
   // Negative rows count from the end.
@@ -48,7 +48,7 @@ class Dataset {
   // Adds the column, or replaces the one of its name.
   [[nodiscard]] Dataset with_column(Column column) const;
 
-  // The rows whose integer, class or text is one of those given.
+  // The rows whose integer, class or text is one of those given. A missing one is none of them.
   [[nodiscard]] Dataset filter(std::string_view name, std::span<const int64_t> numbers) const;
   [[nodiscard]] Dataset filter(std::string_view name, std::span<const std::string> texts) const;
 
@@ -70,12 +70,14 @@ class Dataset {
 Dataset concat(std::span<const Dataset> parts);
 
 struct OpenOptions {
-  // Empty to detect it. There is one so far: "folder".
+  // "folder" or "headrace"; empty to detect it.
   std::string format;
   // How to read columns, such as an image column as gray.
   std::map<std::string, Field> schema;
   // For a folder: whether its subfolders are classes. Unset, they are if they hold all its images.
   std::optional<bool> labels;
+  // For a native data set. Unset, it is the newest.
+  std::optional<int64_t> version;
 };
 
 Dataset open(const std::string& path, const OpenOptions& options = {});

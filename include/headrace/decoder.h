@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "headrace/bytes.h"
 #include "headrace/cache.h"
@@ -18,7 +19,11 @@ class Decoder final : public RowReader {
 
   // Reads the header. `bytes` must live until the last row has been read. `seek_cache`, which may
   // be null, keeps the seek points of JPEGs. Throws Error (kBadData), as do `start` and `read_row`.
-  ImageHeader open(ByteView bytes, Cache* seek_cache = nullptr);
+  // `seek_points`, from `find_seek_points`, stand in for the cache.
+  ImageHeader open(ByteView bytes, Cache* seek_cache = nullptr, ByteView seek_points = {});
+
+  // Checks the open file to its end, or throws Error. `packed` gets its seek points, if it has any.
+  void find_seek_points(std::vector<uint8_t>& packed);
 
   void start(const Box& region) override;
   void read_row(const PlaneRow& row) override;

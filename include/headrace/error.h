@@ -14,6 +14,8 @@ enum class ErrorKind : uint8_t {
   kPermission,  // A file may not be read.
   kIo,          // The system failed; the data may be fine.
   kBadData,     // Bytes are not what their format demands.
+  kExists,      // Something is already where a data set was to be made.
+  kConflict,    // Another writer's commit has changed what this one would mean.
 };
 
 // Every failure that the library reports, apart from std::bad_alloc.

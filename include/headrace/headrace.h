@@ -6,3 +6,5 @@
 #include "headrace/loader.h"
 #include "headrace/simd.h"
 #include "headrace/transforms.h"
+#include "headrace/versions.h"
+#include "headrace/writer.h"

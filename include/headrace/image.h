@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -31,6 +32,13 @@ struct Box {
   [[nodiscard]] bool empty() const { return width <= 0 || height <= 0; }
   bool operator==(const Box&) const = default;
 };
+
+// It is empty if they do not meet.
+inline Box intersect(const Box& a, const Box& b) {
+  const int x = std::max(a.x, b.x);
+  const int y = std::max(a.y, b.y);
+  return {x, y, std::min(a.right(), b.right()) - x, std::min(a.bottom(), b.bottom()) - y};
+}
 
 // What turns a stored image upright: first the transposition, then the mirrors.
 struct Orientation {

@@ -96,6 +96,8 @@ class ImagePlan {
   bool defer_transposition();
 
   [[nodiscard]] std::span<const Pass> passes() const { return {passes_.data(), count_}; }
+  // The part of the stored image on which the result depends.
+  [[nodiscard]] Box source_box() const;
   [[nodiscard]] DType source_dtype() const { return source_dtype_; }
   // The last pass converts each value to `dtype()` as value * gain + bias, if `converts()`.
   [[nodiscard]] bool converts() const { return converts_; }

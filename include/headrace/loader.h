@@ -153,5 +153,10 @@ class Loader {
 
 // A row with its images decoded, as height x width x channels. Throws SampleError.
 Sample read_sample(const Dataset& dataset, int64_t row);
+// A part of the first two axes of one image or array. Of tiles, only those under it are read.
+Value read_crop(const Dataset& dataset, int64_t row, std::string_view column, const Box& box);
+// The height and width of each image as it is decoded, as N x 2 int64; zeros for a missing one.
+// A native data set knows them without reading any image.
+Value image_sizes(const Dataset& dataset, std::string_view column);
 
 }  // namespace headrace

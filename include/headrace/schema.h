@@ -11,14 +11,26 @@ namespace headrace {
 
 // What a column holds.
 struct Field {
-  enum class Kind : uint8_t { kImage, kClassLabel, kTensor, kText, kBytes, kObject };
+  enum class Kind : uint8_t {
+    kImage,
+    kClassLabel,
+    kTensor,
+    kText,
+    kBytes,
+    kJson,
+    kBoxes,
+    kMask,
+    kKeypoints,
+    kObject
+  };
 
   Kind kind = Kind::kBytes;
   DType dtype = DType::kUint8;
-  Shape shape;                     // Of a tensor.
-  int channels = 0;                // Of an image; encoded ones are converted to 1 or 3.
-  bool orient = false;             // Whether an image is turned upright by its EXIF tag.
-  std::vector<std::string> names;  // Of the classes.
+  Shape shape = {};                     // Of a tensor.
+  int channels = 0;                     // Of an image; encoded ones are converted to 1 or 3.
+  bool orient = false;                  // Whether an image is turned upright by its EXIF tag.
+  std::vector<std::string> names = {};  // Of the classes.
+  std::string format = {};              // Of boxes.
 
   static Field image(int channels = 3, bool orient = true) {
     return {Kind::kImage, DType::kUint8, {}, channels, orient, {}};
@@ -31,6 +43,15 @@ struct Field {
   }
   static Field text() { return {Kind::kText, DType::kUint8, {}, 0, false, {}}; }
   static Field bytes() { return {}; }
+  static Field json() { return {Kind::kJson}; }
+  // N x 4, as "xyxy", "xywh" or "cxcywh". Throws Error for another format.
+  static Field boxes(std::string format = "xyxy");
+  // Height x width, or one of those for each object.
+  static Field mask(DType dtype = DType::kUint8) { return {Kind::kMask, dtype}; }
+  // Points x 2 or 3, or one of those for each object.
+  static Field keypoints() {
+    return {Kind::kKeypoints, DType::kFloat32, {Shape::kRagged, Shape::kRagged, Shape::kRagged}};
+  }
   // Values of the host that the library only passes on.
   static Field object() { return {Kind::kObject, DType::kUint8, {}, 0, false, {}}; }
 
@@ -38,8 +59,24 @@ struct Field {
   [[nodiscard]] bool dense() const {
     return kind == Kind::kClassLabel || (kind == Kind::kTensor && !shape.ragged());
   }
+  // Whether its values are places in the image of their row.
+  [[nodiscard]] bool follows_image() const {
+    return kind == Kind::kBoxes || kind == Kind::kMask || kind == Kind::kKeypoints;
+  }
   bool operator==(const Field&) const = default;
 };
+
+// Image files are never compressed again.
+enum class Compression : uint8_t { kRaw, kLz4, kZstd };
+
+// A column of a native data set.
+struct ColumnSpec {
+  std::string name;
+  Field field;
+  Compression compression = Compression::kRaw;
+};
+
+using Schema = std::vector<ColumnSpec>;
 
 std::string to_string(const Field& field);
 

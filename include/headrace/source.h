@@ -2,13 +2,41 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
+#include "headrace/image.h"
 #include "headrace/store.h"
 #include "headrace/value.h"
 
 namespace headrace {
+
+// An array of which a part of the first two axes can be read without the rest.
+class Tiles {
+ public:
+  // The bytes of `array` need not be there.
+  explicit Tiles(Value array) : array_(std::move(array)) {}
+  virtual ~Tiles() = default;
+
+  [[nodiscard]] const Value& array() const { return array_; }
+  [[nodiscard]] Box whole() const {
+    return {0, 0, static_cast<int>(array_.shape[1]), static_cast<int>(array_.shape[0])};
+  }
+  // Of all that lies at one place of the two axes.
+  [[nodiscard]] size_t item_bytes() const;
+
+  // Writes the rows of `box`, which lies inside the whole, `stride` bytes apart.
+  virtual void read(const Box& box, uint8_t* out, size_t stride) const = 0;
+  // Throws Error if `box` is empty or leaves the whole.
+  [[nodiscard]] Value crop(const Box& box) const;
+
+ private:
+  Value array_;
+};
+
+// For an array that is at hand. Throws Error if it has fewer than two axes.
+std::shared_ptr<const Tiles> one_tile(Value array);
 
 // Where the values of one column come from. Immutable, and safe to call from many threads.
 //
@@ -42,6 +70,14 @@ class Source {
   virtual void prefetch(int64_t /*row*/) const {}
   // The value may point into `fetched` or into the source.
   [[nodiscard]] virtual Value value(int64_t row, ByteView fetched) const = 0;
+  // Null unless the value is stored in tiles.
+  [[nodiscard]] virtual std::shared_ptr<const Tiles> tiles(int64_t /*row*/) const {
+    return nullptr;
+  }
+  // An image's size and whether it is transposed, if the source knows them without reading it.
+  [[nodiscard]] virtual std::optional<ImageHeader> image_header(int64_t /*row*/) const {
+    return std::nullopt;
+  }
   // For messages: the file that holds the row, or empty if there is none.
   [[nodiscard]] virtual std::string location(int64_t /*row*/) const { return {}; }
 };

@@ -73,6 +73,7 @@ struct Value {
     kEncodedImage,  // The bytes of an image file.
     kText,          // UTF-8.
     kBytes,
+    kJson,  // Its text.
     // The next two belong to the host, the program around the library (see HostWork).
     kOpaque,   // Bytes that only the host understands.
     kHostRow,  // Stands for a value that the host has yet to fetch: three int64 (table, key, row).
@@ -80,17 +81,21 @@ struct Value {
 
   Kind kind = Kind::kMissing;
   DType dtype = DType::kUint8;
-  Shape shape;
-  ByteView bytes;
+  Shape shape = {};
+  ByteView bytes = {};
   // Keeps `bytes` alive. Null where they belong to a data set or to a reader's buffer; values that
   // the public API returns always have an owner, and nothing else refers to their memory.
-  std::shared_ptr<const void> owner;
+  std::shared_ptr<const void> owner = nullptr;
+  // Of an encoded image, if they are stored with it. A copy has none.
+  ByteView seek_points = {};
 
   // Memory for the caller to fill through `writable`.
   static Value allocate(Kind kind, DType dtype, const Shape& shape);
   static Value copy_of(Kind kind, ByteView bytes);
 
   [[nodiscard]] bool is_array() const { return kind == Kind::kArray || kind == Kind::kImage; }
+  // Along the first axis of an array. It points into this value, and has no owner.
+  [[nodiscard]] Value row(int64_t index) const;
   // The same value in memory of its own.
   [[nodiscard]] Value copy() const;
 
@@ -120,6 +125,10 @@ struct ValueColumn {
   std::vector<Value> list;
 
   [[nodiscard]] bool is_list() const { return stacked.kind == Value::Kind::kMissing; }
+  [[nodiscard]] int64_t size() const { return is_list() ? std::ssize(list) : stacked.shape[0]; }
+  [[nodiscard]] Value operator[](int64_t row) const {
+    return is_list() ? list[row] : stacked.row(row);
+  }
 };
 
 }  // namespace headrace

@@ -1,31 +1,60 @@
 """A fast data loader for machine-learning training."""
 
 from . import transforms
+from ._convert import convert
 from ._dataset import Dataset, concat
-from ._errors import Error, SampleError, SkippedSampleWarning, WorkerError
-from ._fields import Bytes, ClassLabel, Field, Image, Object, Tensor, Text
+from ._errors import ConflictError, Error, SampleError, SkippedSampleWarning, WorkerError
+from ._fields import (
+    Boxes,
+    Bytes,
+    ClassLabel,
+    Field,
+    Image,
+    Json,
+    Keypoints,
+    Mask,
+    Object,
+    Tensor,
+    Text,
+)
 from ._loader import Loader
 from ._open import from_arrays, from_python, open
+from ._versions import add_column, delete_rows, gc, history, verify
+from ._writer import Writer, append, create
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Boxes",
     "Bytes",
     "ClassLabel",
+    "ConflictError",
     "Dataset",
     "Error",
     "Field",
     "Image",
+    "Json",
+    "Keypoints",
     "Loader",
+    "Mask",
     "Object",
     "SampleError",
     "SkippedSampleWarning",
     "Tensor",
     "Text",
     "WorkerError",
+    "Writer",
+    "add_column",
+    "append",
     "concat",
+    "convert",
+    "create",
+    "delete_rows",
     "from_arrays",
     "from_python",
+    "gc",
+    "history",
     "open",
     "transforms",
+    "verify",
 ]

@@ -2,13 +2,19 @@
 
 import importlib
 import operator
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Set
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ._errors import ArgumentError, ArgumentTypeError, MissingPackageError
+import numpy as np
+from numpy.typing import NDArray
 
+from ._errors import ArgumentError, ArgumentTypeError, MissingPackageError, RowError
+
+PathLike = str | bytes | os.PathLike[str]
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([KMGT])(i?))?B?", re.IGNORECASE)
 
 
@@ -46,6 +52,30 @@ def byte_size(name: str, value: int | float | str, low: int = 0) -> int:
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
     return integer(name, value, low, 2**62)
+
+
+def path(value: Any) -> str:
+    """An absolute one."""
+    if not isinstance(value, (str, bytes, os.PathLike)):
+        raise ArgumentTypeError(f"path must be a path, not {value!r}")
+    text = os.fsdecode(value)
+    if not text:
+        raise ArgumentError("the path is empty")
+    if "://" in text and not os.path.exists(text):
+        raise ArgumentError(f"{text.partition('://')[0]}:// is not supported; give a local folder")
+    return str(Path(os.path.expanduser(text)).absolute())
+
+
+def rows(indices: Any, purpose: str) -> NDArray[np.int64]:
+    array = np.asarray(list(indices) if isinstance(indices, Set) else indices)
+    if array.ndim != 1 or (array.size > 0 and array.dtype.kind not in "iu"):
+        raise ArgumentTypeError(
+            f"{purpose} needs a list of integers, not {array.dtype} of shape {array.shape}; "
+            "np.flatnonzero makes one of a mask"
+        )
+    if array.size > 0 and array.max() >= 2**63:
+        raise RowError(f"row {array.max()} is out of range")
+    return array.astype(np.int64)
 
 
 def require(module: str, purpose: str, package: str | None = None) -> ModuleType:

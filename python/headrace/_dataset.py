@@ -24,6 +24,7 @@ class Context:
     tables: Mapping[int, _python_table.PythonTable] = field(default_factory=dict)
     cache_dir: str | None = None
     cache_size: int | None = None
+    version: int | None = None
 
 
 class Dataset:
@@ -63,6 +64,11 @@ class Dataset:
         label = self.schema.get("label")
         return list(label.names) if isinstance(label, _fields.ClassLabel) else None
 
+    @property
+    def version(self) -> int | None:
+        """That of the native data set from which the rows come, if they come from one."""
+        return self._context.version
+
     @overload
     def __getitem__(self, key: int | np.integer[Any] | str) -> Any: ...
     @overload
@@ -70,6 +76,10 @@ class Dataset:
     def __getitem__(self, key: Any) -> Any:
         """A decoded row, a whole column by its name, or a view by a slice, rows or a mask."""
         if isinstance(key, str):
+            if self._native.column(key).field.kind == _native.FieldKind.IMAGE:
+                raise ArgumentError(
+                    f"column {key!r} holds images; read them row by row, or with a Loader"
+                )
             return self._column(key)
         if isinstance(key, slice):
             rows = range(len(self))[key]
@@ -86,6 +96,30 @@ class Dataset:
     def raw(self, row: int) -> Any:
         """A row with its images as the stored bytes."""
         return self._row(self._native.raw(self._checked(row)))
+
+    def crop(self, row: int, column: str, top: int, left: int, height: int, width: int) -> Any:
+        """A part of the first two axes of an array or image. Only the tiles under it are read."""
+        if self._native.column(column).needs_host:
+            raise ArgumentError(f"cannot crop {column!r}: a Python object holds it")
+        box = {"top": top, "left": left, "height": height, "width": width}
+        sides = [_arguments.integer(name, side) for name, side in box.items()]
+        return self._native.crop(self._checked(row), column, *sides)
+
+    def image_sizes(self, column: str = "image") -> Any:
+        """The (height, width) of each image. A native data set reads no image for this."""
+        return self._native.image_sizes(column)
+
+    def sql(self, query: str) -> Dataset:
+        """The result of a DuckDB query on the table `ds`. Images pass through it unread."""
+        from . import _sql
+
+        return _sql.run(self, query)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """For pyarrow, Polars and DuckDB. Images come as the bytes of their files."""
+        from . import _arrow
+
+        return _arrow.reader(self).__arrow_c_stream__(requested_schema)
 
     def _checked(self, row: Any) -> int:
         number = _arguments.integer("a row", row, -(2**127), 2**127)
@@ -118,15 +152,7 @@ class Dataset:
 
     def take(self, indices: ArrayLike) -> Dataset:
         """The rows at `indices`, in that order. Negative ones count from the end."""
-        rows = np.asarray(indices)
-        if rows.ndim != 1 or (rows.size > 0 and rows.dtype.kind not in "iu"):
-            raise ArgumentTypeError(
-                f"take needs a list of integers, not {rows.dtype} of shape {rows.shape}; "
-                "for a mask, use filter"
-            )
-        if rows.size > 0:
-            self._checked(rows.max())
-        rows = rows.astype(np.int64)
+        rows = _arguments.rows(indices, "take")
         return self._view(self._native.take(rows), Dataset.take, rows)
 
     def filter(self, mask: ArrayLike | None = None, /, **columns: Any) -> Dataset:
@@ -159,7 +185,8 @@ class Dataset:
         if not all(isinstance(value, (numbers.Real, np.bool_)) for value in others):
             raise ArgumentTypeError(f"cannot filter {name!r} by {wanted!r}: give numbers or text")
         if "float" in field.dtype and not texts and not field.shape:
-            return self.filter(np.isin(native.values(name), np.array(others, field.dtype)))
+            values = np.asarray(native.values(name), field.dtype)  # A missing one becomes NaN.
+            return self.filter(np.isin(values, np.array(others, field.dtype)))
         whole = [int(value) for value in others if value % 1 == 0 and abs(value) < 2**63]
         if not texts:
             view = native.filter_numbers(name, whole)
@@ -220,7 +247,7 @@ def concat(datasets: Iterable[Dataset]) -> Dataset:
         raise ArgumentTypeError("concat takes a list of data sets")
     native = _native.concat([part._native for part in parts])
     tables = {number: table for part in parts for number, table in part._context.tables.items()}
-    return Dataset(native, replace(parts[0]._context, tables=tables), concat, parts)
+    return Dataset(native, replace(parts[0]._context, tables=tables, version=None), concat, parts)
 
 
 def _rename(dataset: Dataset, new_names: dict[str, str]) -> Dataset:

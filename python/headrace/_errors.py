@@ -38,6 +38,20 @@ class StorageError(Error, OSError):
     pass
 
 
+class DataError(Error, ValueError):
+    """A file is not what its format demands."""
+
+
+class ExistsError(Error, FileExistsError, ValueError):
+    pass
+
+
+class ConflictError(Error, RuntimeError):
+    """Another writer's commit has changed what this one would mean. Nothing was committed."""
+
+    __module__ = "headrace"
+
+
 class MissingPackageError(Error, ImportError):
     pass
 

@@ -1,12 +1,13 @@
 """What a column holds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from . import _arguments, _native
+from ._errors import ArgumentTypeError
 
 MODES = ("L", "LA", "RGB", "RGBA")  # By the number of channels, from 1.
 
@@ -82,11 +83,64 @@ class Bytes(Field):
 
 
 @dataclass(frozen=True)
+class Json(Field):
+    """Values that JSON can hold. A batch holds them as a list."""
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.json()
+
+
+@dataclass(frozen=True)
+class Boxes(Field):
+    """N x 4 float32, in pixels of the upright image, as "xyxy", "xywh" or "cxcywh"."""
+
+    format: str = "xyxy"
+
+    def __post_init__(self) -> None:
+        self._to_native()
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.boxes(str(self.format))
+
+
+@dataclass(frozen=True)
+class Mask(Field):
+    """Height x width, or one of those for each object."""
+
+    dtype: Any = "uint8"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dtype", np.dtype(self.dtype).name)
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.mask(self.dtype)
+
+
+@dataclass(frozen=True)
+class Keypoints(Field):
+    """Points x (x, y) or (x, y, visibility) as float32, or one of those for each object."""
+
+    def _to_native(self) -> _native.Field:
+        return _native.Field.keypoints()
+
+
+@dataclass(frozen=True)
 class Object(Field):
     """Other Python values, which must pickle. A batch holds them as a list."""
 
     def _to_native(self) -> _native.Field:
         return _native.Field.object()
+
+
+def checked_schema(schema: Any) -> dict[str, Field]:
+    if not isinstance(schema, Mapping):
+        raise ArgumentTypeError(f"schema must be a dict of fields by column, not {schema!r}")
+    for name, field in schema.items():
+        if not isinstance(name, str) or not isinstance(field, Field):
+            raise ArgumentTypeError(
+                f"schema[{name!r}] must be a named field such as Image(), not {field!r}"
+            )
+    return dict(schema)
 
 
 def from_native(field: _native.Field) -> Field:
@@ -101,4 +155,12 @@ def from_native(field: _native.Field) -> Field:
             return Text()
         case _native.FieldKind.BYTES:
             return Bytes()
+        case _native.FieldKind.JSON:
+            return Json()
+        case _native.FieldKind.BOXES:
+            return Boxes(field.format)
+        case _native.FieldKind.MASK:
+            return Mask(field.dtype)
+        case _native.FieldKind.KEYPOINTS:
+            return Keypoints()
     return Object()

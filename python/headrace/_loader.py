@@ -15,7 +15,7 @@ from ._dataset import Dataset
 from ._errors import ArgumentError, ArgumentTypeError, SampleError, SkippedSampleWarning
 from ._host import Work
 from ._stats import Recorder
-from ._steps import plan_steps
+from ._steps import check_targets_stay_put, plan_steps
 
 
 class Loader:
@@ -136,6 +136,7 @@ class Loader:
             used = {*names, *steps.columns} - ({"index"} if wants_index else set())
             options.columns = [name for name in schema if name in used] + sorted(used - set(schema))
 
+        check_targets_stay_put(dataset, options.columns or list(schema), steps)
         self._form = BatchForm(framework, device, layout == "channels_last", names)
         self._work = Work(steps, dataset._context.tables, self._form.for_batch_transform, not skips)
         self._distributed = distributed

@@ -1,18 +1,15 @@
 """The ways to get a Dataset."""
 
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from . import _arguments, _native, _values
+from ._arguments import PathLike
 from ._columns import make_column
 from ._dataset import Context, Dataset, concat
-from ._errors import ArgumentError, ArgumentTypeError
-from ._fields import Field
+from ._fields import Field, checked_schema
 from ._python_table import PythonTable
-
-PathLike = str | bytes | os.PathLike[str]
 
 
 def open(
@@ -20,57 +17,54 @@ def open(
     *,
     format: str | None = None,
     schema: Mapping[str, Field] | None = None,
+    version: int | None = None,
     storage: Mapping[str, Any] | None = None,
     labels: bool | None = None,
 ) -> Dataset:
-    """Opens a folder of class folders or of images, or a list of such folders as one data set.
+    """Opens a folder of class folders or of images, a native data set, or a list of them as one.
 
     Args:
         path: The folder.
-        format: "folder", or None to detect it.
+        format: "folder", "headrace", or None to detect it.
         schema: How to read columns, such as `{"image": Image(mode="L")}`.
+        version: Of a native data set; the newest by default.
         storage: `cache_dir` and `cache_size` place and bound the seek cache.
         labels: Whether the subfolders are classes. Needed only if images lie both at the top and
             in subfolders.
     """
     if isinstance(path, (list, tuple)):
         options: dict[str, Any] = {"format": format, "schema": schema, "storage": storage}
-        return concat([open(each, labels=labels, **options) for each in path])
-    if not isinstance(path, (str, bytes, os.PathLike)):
-        raise ArgumentTypeError(f"path must be a path or a list of them, not {path!r}")
-    fields = dict(schema or {})
-    for name, field in fields.items():
-        if not isinstance(field, Field):
-            raise ArgumentTypeError(
-                f"schema[{name!r}] must be a field such as Image(), not {field!r}"
-            )
+        return concat([open(each, labels=labels, version=version, **options) for each in path])
+    fields = checked_schema(schema or {})
     settings = dict(storage or {})
     for key in settings:
         _arguments.choice("a key of storage", key, ("cache_dir", "cache_size"))
     folder, size = settings.get("cache_dir"), settings.get("cache_size")
     context = Context(
-        cache_dir=None if folder is None else _absolute(folder),
+        cache_dir=None if folder is None else _arguments.path(folder),
         cache_size=None if size is None else _arguments.byte_size("cache_size", size),
     )
     labels = _arguments.choice("labels", labels, (None, True, False))
-    return _open(_absolute(path), format or "", fields, labels, context)
-
-
-def _absolute(path: PathLike) -> str:
-    text = os.fsdecode(path)
-    if not text:
-        raise ArgumentError("the path is empty")
-    if "://" in text and not os.path.exists(text):
-        raise ArgumentError(f"{text.partition('://')[0]}:// is not supported; give a local folder")
-    return str(Path(os.path.expanduser(text)).absolute())
+    folder = _arguments.path(path)
+    if version is not None:
+        version = _arguments.integer("version", version, 1, 2**62)
+    elif format != "folder":  # Pinned, so that a pickle opens the same rows.
+        version = _native.newest_version(folder)
+    return _open(folder, format or "", fields, labels, version, context)
 
 
 def _open(
-    path: str, format: str, schema: dict[str, Field], labels: bool | None, context: Context
+    path: str,
+    format: str,
+    schema: dict[str, Field],
+    labels: bool | None,
+    version: int | None,
+    context: Context,
 ) -> Dataset:
     fields = {name: field._to_native() for name, field in schema.items()}
-    native = _native.open(path, format, fields, None if labels is None else bool(labels))
-    return Dataset(native, context, _open, path, format, schema, labels, context)
+    native = _native.open(path, format, fields, None if labels is None else bool(labels), version)
+    context = replace(context, version=version)
+    return Dataset(native, context, _open, path, format, schema, labels, version, context)
 
 
 def from_arrays(**columns: Any) -> Dataset:

@@ -10,7 +10,7 @@ from . import _values
 from ._dataset import Dataset
 from ._errors import ArgumentError, ArgumentTypeError, ColumnError
 from ._fields import Image, Tensor
-from .transforms import Pillow, Transform
+from .transforms import Cutout, Normalize, Pillow, ToFloat, Transform
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,19 @@ def plan_steps(dataset: Dataset, transform: Any, batch_transform: Any, caches: b
         )
         result.batch_calls = [_call("batch_transform", each, None, next(places)) for each in listed]
     return result
+
+
+def check_targets_stay_put(dataset: Dataset, columns: list[str], steps: Steps) -> None:
+    """Boxes, masks and keypoints do not follow their image, so it must not move without them."""
+    targets = [c.name for c in dataset._native.columns() if c.field.follows_image]
+    targets = [name for name in targets if name in columns]
+    still = {each.__name__ for each in (Cutout, Normalize, ToFloat)}
+    moving = [name for name in steps.native_names if name not in still]
+    if targets and moving:
+        raise ArgumentError(
+            f"{moving[0]} would move the image but not {targets[0]!r}; leave that column out with "
+            "select, or transform the whole sample in a Python callable"
+        )
 
 
 def _lists_by_column(dataset: Dataset, transform: Any) -> dict[str | None, list[Any]]:

@@ -70,6 +70,12 @@ Value Value::copy_of(Kind kind, ByteView bytes) {
   return Value{kind, DType::kUint8, {}, bytes, nullptr}.copy();
 }
 
+Value Value::row(int64_t index) const {
+  const size_t size = bytes.size() / shape[0];
+  return {kind, dtype, Shape(std::span(shape.begin() + 1, shape.end())),
+          bytes.subspan(index * size, size), nullptr};
+}
+
 Value Value::copy() const {
   std::shared_ptr<uint8_t> memory = allocate_buffer(bytes.size());
   std::ranges::copy(bytes, memory.get());

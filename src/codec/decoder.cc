@@ -36,15 +36,20 @@ struct Decoder::Formats {
 Decoder::Decoder() : formats_(std::make_unique<Formats>()) {}
 Decoder::~Decoder() = default;
 
-ImageHeader Decoder::open(ByteView bytes, Cache* seek_cache) {
+ImageHeader Decoder::open(ByteView bytes, Cache* seek_cache, ByteView seek_points) {
   if (text_of(bytes).starts_with("\xFF\xD8")) {
     reader_ = &formats_->jpeg;
-    return formats_->jpeg.open(bytes, seek_cache);
+    return formats_->jpeg.open(bytes, seek_cache, seek_points);
   }
   const ImageHeader header = decode_whole(bytes, formats_->pixels);
   formats_->whole.open(formats_->pixels.data(), header.size, header.channels);
   reader_ = &formats_->whole;
   return header;
+}
+
+void Decoder::find_seek_points(std::vector<uint8_t>& packed) {
+  packed.clear();
+  if (reader_ == &formats_->jpeg) formats_->jpeg.find_seek_points(packed);
 }
 
 void Decoder::start(const Box& region) { reader_->start(region); }

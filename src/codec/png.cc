@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "codec/exif.h"
 #include "headrace/decoder.h"
+#include "headrace/writer.h"
 
 namespace headrace {
 namespace {
@@ -100,6 +101,30 @@ ImageHeader decode_png(ByteView bytes, Scratch<uint8_t>& pixels) {
     }
   });
   return header;
+}
+
+Value encode_png(const Value& image) {
+  const Shape& shape = image.shape;
+  if (!image.is_array() || image.dtype != DType::kUint8 || shape.size() != 3 || shape[2] < 1 ||
+      shape[2] > kMaxChannels) {
+    fail_argument("a PNG is made from height x width x 1 to {} channels of uint8", kMaxChannels);
+  }
+  constexpr std::array<png_uint_32, kMaxChannels> kFormats = {PNG_FORMAT_GRAY, PNG_FORMAT_GA,
+                                                              PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
+  const Size size = checked_image_size(shape[1], shape[0]);
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  png.width = size.width;
+  png.height = size.height;
+  png.format = kFormats[shape[2] - 1];
+  png.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(png);
+  Scratch<uint8_t> file;
+  if (png_image_write_to_memory(&png, file.reset(bytes), &bytes, 0, image.bytes.data(), 0,
+                                nullptr) == 0) {
+    fail_data("cannot encode PNG: {}", &png.message[0]);
+  }
+  return Value::copy_of(Value::Kind::kEncodedImage, {file.data(), bytes});
 }
 
 }  // namespace headrace

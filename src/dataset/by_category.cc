@@ -16,6 +16,7 @@ namespace headrace {
 namespace {
 
 std::vector<int64_t> rows_among(std::span<const int64_t> codes, std::vector<int64_t> wanted) {
+  std::erase(wanted, Categories::kMissing);
   if (wanted.empty()) return {};
   std::ranges::sort(wanted);
   const auto collect = [&](const auto& matches) {
@@ -49,6 +50,18 @@ std::unordered_map<std::string_view, int64_t> numbering(std::span<const std::str
     }
   }
   return numbers;
+}
+
+SourcePtr source_of(const Value& codes) {
+  const auto all = codes.as<int64_t>();
+  if (std::ranges::find(all, Categories::kMissing) == all.end()) {
+    return array_source({all.data(), DType::kInt64, codes.shape, {}, codes.owner});
+  }
+  std::vector<Value> values(all.size());
+  for (int64_t row = 0; row < std::ssize(all); ++row) {
+    if (all[row] != Categories::kMissing) values[row] = codes.row(row);
+  }
+  return list_source(values);
 }
 
 std::string some_of(std::span<const std::string> names) {
@@ -139,6 +152,8 @@ Dataset Dataset::encode_labels(std::string_view name,
   const Value labels = Value::allocate(Value::Kind::kArray, DType::kInt64, {size_});
   for (int64_t row = 0; row < size_; ++row) {
     const int64_t code = old.codes.as<int64_t>()[row];
+    labels.writable<int64_t>()[row] = code;
+    if (code == Categories::kMissing) continue;
     if (code < 0 || code >= std::ssize(renumbered)) {
       fail_argument("row {} of '{}' is {}, but there are {} classes", row, name, code,
                     renumbered.size());
@@ -150,8 +165,7 @@ Dataset Dataset::encode_labels(std::string_view name,
     labels.writable<int64_t>()[row] = renumbered[code];
   }
   return with_column(
-      {std::string(name), Field::class_label(std::move(*classes)),
-       array_source({labels.bytes.data(), DType::kInt64, {size_}, {}, labels.owner})});
+      {std::string(name), Field::class_label(std::move(*classes)), source_of(labels)});
 }
 
 }  // namespace headrace

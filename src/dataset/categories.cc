@@ -35,6 +35,15 @@ Value widen(const Value& numbers) {
   return wide;
 }
 
+Value codes_of(const ValueColumn& numbers) {
+  if (!numbers.is_list()) return widen(numbers.stacked);
+  Value codes = Value::allocate(Value::Kind::kArray, DType::kInt64, {numbers.size()});
+  std::ranges::transform(numbers.list, codes.writable<int64_t>(), [](const Value& number) {
+    return number.is_array() ? widen(number).as<int64_t>()[0] : Categories::kMissing;
+  });
+  return codes;
+}
+
 Categories number_texts(const Dataset& dataset, const Column& column) {
   struct Hash : std::hash<std::string_view> {
     using is_transparent = void;
@@ -47,10 +56,9 @@ Categories number_texts(const Dataset& dataset, const Column& column) {
   SampleReader reader;
   Sample sample;
   for (int64_t row = 0; row < dataset.size(); ++row) {
-    naming_row(dataset, row, [&] {
-      reader.read(alone, row, sample);
-      if (sample[0].value.kind != Value::Kind::kText) fail_data("its '{}' is missing", column.name);
-    });
+    naming_row(dataset, row, [&] { reader.read(alone, row, sample); });
+    codes[row] = Categories::kMissing;
+    if (sample[0].value.kind == Value::Kind::kMissing) continue;
     const std::string_view text = text_of(sample[0].value.bytes);
     auto found = seen.find(text);
     if (found == seen.end()) found = seen.emplace(text, seen.size()).first;
@@ -60,7 +68,7 @@ Categories number_texts(const Dataset& dataset, const Column& column) {
   std::ranges::sort(result.names);
   std::vector<int64_t> sorted_code(seen.size());
   for (int64_t i = 0; i < std::ssize(result.names); ++i) sorted_code[seen[result.names[i]]] = i;
-  for (int64_t& code : codes) code = sorted_code[code];
+  for (int64_t& code : codes) code = code == Categories::kMissing ? code : sorted_code[code];
   return result;
 }
 
@@ -76,7 +84,7 @@ Categories categories_of(const Dataset& dataset, std::string_view name, std::str
     fail_argument("cannot {} '{}': it holds {}, not integers, classes or text", purpose, name,
                   to_string(field));
   }
-  return {widen(dataset.values(name).stacked), field.names, field.kind == Field::Kind::kClassLabel};
+  return {codes_of(dataset.values(name)), field.names, field.kind == Field::Kind::kClassLabel};
 }
 
 }  // namespace headrace

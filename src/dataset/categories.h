@@ -10,6 +10,8 @@ namespace headrace {
 
 // A column of integers, classes or text, as one number for each row.
 struct Categories {
+  static constexpr int64_t kMissing = INT64_MIN;
+
   Value codes;  // int64.
   // What the codes stand for; empty for plain integers. Text is numbered in sorted order.
   std::vector<std::string> names;

@@ -68,9 +68,6 @@ Sample Dataset::raw(int64_t row) const {
 ValueColumn Dataset::values(std::string_view name) const {
   const Column& wanted = column(name);
   const Field& field = wanted.field;
-  if (field.kind == Field::Kind::kImage) {
-    fail_argument("column '{}' holds images; read them row by row, or with a Loader", name);
-  }
   ValueColumn result{wanted.name, {}, {}};
   if (field.dense() && !wanted.source->needs_host()) {
     result.stacked = Value::allocate(Value::Kind::kArray, field.dtype, field.shape.stacked(size_));
@@ -87,6 +84,10 @@ ValueColumn Dataset::values(std::string_view name) const {
   for (int64_t row = 0; row < size_; ++row) {
     naming_row(*this, row, [&] { reader.read(alone, row, sample); });
     const Value& value = sample.front().value;
+    if (!result.is_list() && value.kind == Value::Kind::kMissing) {
+      for (int64_t i = 0; i < row; ++i) result.list.push_back(result.stacked.row(i).copy());
+      result.stacked = {};
+    }
     if (result.is_list()) {
       result.list.push_back(value.owner ? value : value.copy());
     } else if (value.dtype == field.dtype && value.shape == field.shape && value.is_array()) {

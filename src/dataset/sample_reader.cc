@@ -14,6 +14,12 @@ void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample) {
   auto unused = fetches_.begin();
   for (size_t i = 0; i < columns.size(); ++i) {
     const Source::Cell cell = columns[i].source->resolve(row);
+    if (sample[i].name != columns[i].name) sample[i].name = columns[i].name;
+    if (fetches_[i].leaves_tiles) fetches_[i].tiles = cell.source->tiles(cell.row);
+    if (fetches_[i].tiles) {
+      sample[i].value = fetches_[i].tiles->array();
+      continue;
+    }
     ByteView fetched;
     unused->store = cell.source->describe(cell.row, unused->extent);
     if (unused->store != nullptr) {
@@ -28,9 +34,13 @@ void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample) {
       }
       fetched = fetch->bytes.span();
     }
-    if (sample[i].name != columns[i].name) sample[i].name = columns[i].name;
     sample[i].value = cell.source->value(cell.row, fetched);
   }
+}
+
+void SampleReader::leave_tiles(size_t column) {
+  if (fetches_.size() <= column) fetches_.resize(column + 1);
+  fetches_[column].leaves_tiles = true;
 }
 
 void SampleReader::prefetch(const Dataset& dataset, int64_t row) {

@@ -14,6 +14,11 @@ class SampleReader {
   // Values without an owner are valid until the next call, and while `dataset` lives.
   void read(const Dataset& dataset, int64_t row, Sample& sample);
 
+  // From now on, values of the column that are stored in tiles come without their bytes.
+  void leave_tiles(size_t column);
+  // Those of the last row, if its value came without its bytes.
+  [[nodiscard]] const Tiles* tiles(size_t column) const { return fetches_[column].tiles.get(); }
+
   // Has the CPU fetch the values of a row that are in memory, without waiting for them.
   static void prefetch(const Dataset& dataset, int64_t row);
 
@@ -25,11 +30,15 @@ class SampleReader {
     const Store* store = nullptr;
     Extent extent;
     Scratch<uint8_t> bytes;
+    bool leaves_tiles = false;  // These two belong to the column of the same index.
+    std::shared_ptr<const Tiles> tiles;
   };
 
   std::vector<Fetch> fetches_;
   double seconds_ = 0;
 };
+
+inline constexpr std::string_view kSkipAdvice = "pass on_error=\"skip\" to go on without it";
 
 // Whether an error is the fault of one sample, rather than of the machine or the caller.
 inline bool blames_sample(const Error& error) {

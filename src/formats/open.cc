@@ -1,7 +1,6 @@
-#include <filesystem>
-
 #include "base/fail.h"
 #include "formats/folder.h"
+#include "formats/native/native.h"
 #include "headrace/dataset.h"
 
 namespace headrace {
@@ -31,21 +30,27 @@ Dataset apply_schema(Dataset dataset, const std::map<std::string, Field>& schema
 }  // namespace
 
 Dataset open(const std::string& path, const OpenOptions& options) {
-  if (!options.format.empty() && options.format != "folder") {
-    fail_argument("unknown format '{}'; the formats are: folder", options.format);
+  if (!options.format.empty() && options.format != "folder" && options.format != "headrace") {
+    fail_argument("unknown format '{}'; the formats are: folder, headrace", options.format);
   }
-  if (path.find('\0') != std::string::npos) fail_argument("the path has a null character");
+  const auto catalog = std::make_shared<const native::Catalog>(path);
   const std::shared_ptr<const Store> store = file_store();
   switch (store->kind_of(path)) {
     case Store::EntryKind::kNone:
       fail(ErrorKind::kNotFound, "no such file or folder: {}", path);
     case Store::EntryKind::kFile:
-      fail_argument("{} is a file; give a folder of images or of class folders", path);
+      fail_argument(
+          "{} is a file; give a folder of images, of class folders or of a native data set", path);
     case Store::EntryKind::kFolder:
       break;
   }
-  // The data set must stay the same if the process changes its folder.
-  return apply_schema(open_folder(store, std::filesystem::absolute(path), options), options.schema);
+  if (options.format.empty() ? catalog->exists() : options.format == "headrace") {
+    if (options.labels) fail_argument("labels is for folders of images, and {} is not one", path);
+    return apply_schema(native::open_version(catalog, catalog->open(options.version)),
+                        options.schema);
+  }
+  if (options.version) fail_argument("{} has no versions, since it is not a native data set", path);
+  return apply_schema(open_folder(store, catalog->root(), options), options.schema);
 }
 
 }  // namespace headrace

@@ -32,7 +32,7 @@ class TimedReader final : public RowReader {
 
 ImagePlan& ImageMaker::open_encoded(const Value& image, const Field& field) {
   const double start = now();
-  const ImageHeader header = decoder_.open(image.bytes, seek_cache_.get());
+  const ImageHeader header = decoder_.open(image.bytes, seek_cache_.get(), image.seek_points);
   decode_seconds_ += now() - start;
   planes_ = header.channels;
   plan_.reset(header.size, field.channels, DType::kUint8,
@@ -43,6 +43,7 @@ ImagePlan& ImageMaker::open_encoded(const Value& image, const Field& field) {
 ImagePlan& ImageMaker::open_array(const Value& image, bool transposed) {
   reset_for_array(plan_, image.dtype, image.shape, transposed);
   planes_ = 0;
+  tiles_ = nullptr;
   pixels_ = image.bytes.data();
   if (image.dtype == DType::kFloat64) {
     const auto values = image.as<double>();
@@ -53,6 +54,25 @@ ImagePlan& ImageMaker::open_array(const Value& image, bool transposed) {
   return plan_;
 }
 
+ImagePlan& ImageMaker::open_tiles(const Tiles& tiles) {
+  Value image = tiles.array();
+  const size_t bytes = image.shape.elements() * size_of(image.dtype);
+  image.bytes = {untiled_.reset(bytes), bytes};
+  const bool narrows = image.dtype == DType::kFloat64;
+  if (narrows) read_tiles(tiles, tiles.whole());
+  open_array(image);
+  if (!narrows) tiles_ = &tiles;
+  return plan_;
+}
+
+void ImageMaker::read_tiles(const Tiles& tiles, const Box& box) {
+  if (box.empty()) return;
+  const double start = now();
+  const size_t stride = tiles.whole().width * tiles.item_bytes();
+  tiles.read(box, untiled_.data() + box.y * stride + box.x * tiles.item_bytes(), stride);
+  read_seconds_ += now() - start;
+}
+
 Shape ImageMaker::shape(bool planar) const {
   const auto [width, height] = checked_image_size(plan_.size().width, plan_.size().height);
   return planar ? Shape{plan_.channels(), height, width} : Shape{height, width, plan_.channels()};
@@ -60,6 +80,7 @@ Shape ImageMaker::shape(bool planar) const {
 
 void ImageMaker::render(const Renderer::Output& output) {
   if (planes_ > 0) return render_encoded(output);
+  if (tiles_ != nullptr) read_tiles(*tiles_, plan_.source_box());
   renderer_.render(plan_, pixels_, output);
 }
 

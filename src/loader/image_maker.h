@@ -5,6 +5,7 @@
 
 #include "headrace/decoder.h"
 #include "headrace/schema.h"
+#include "headrace/source.h"
 #include "render/renderer.h"
 
 namespace headrace {
@@ -15,10 +16,12 @@ class ImageMaker {
   explicit ImageMaker(std::unique_ptr<Cache> seek_cache = nullptr)
       : seek_cache_(std::move(seek_cache)) {}
 
-  // Both return a plan that shows the image as it is, to which the caller adds transforms. The
+  // Each returns a plan that shows the image as it is, to which the caller adds transforms. The
   // value's bytes must live until `render`.
   ImagePlan& open_encoded(const Value& image, const Field& field);
   ImagePlan& open_array(const Value& image, bool transposed = false);
+  // Only the tiles that the finished plan needs are read.
+  ImagePlan& open_tiles(const Tiles& tiles);
 
   // Of the result of the plan. Throws Error if that is too large.
   [[nodiscard]] Shape shape(bool planar) const;
@@ -28,8 +31,10 @@ class ImageMaker {
 
   // The seconds spent decoding since the last call.
   double take_decode_seconds() { return std::exchange(decode_seconds_, 0); }
+  double take_read_seconds() { return std::exchange(read_seconds_, 0); }
 
  private:
+  void read_tiles(const Tiles& tiles, const Box& box);
   void render_encoded(const Renderer::Output& output);
 
   std::unique_ptr<Cache> seek_cache_;
@@ -39,7 +44,10 @@ class ImageMaker {
   int planes_ = 0;  // Of the decoder's rows; 0 for an array.
   const uint8_t* pixels_ = nullptr;
   Scratch<float> narrowed_;
+  const Tiles* tiles_ = nullptr;
+  Scratch<uint8_t> untiled_;  // Room for a whole array, of which a part is filled.
 
+  double read_seconds_ = 0;
   double decode_seconds_ = 0;
   unsigned images_ = 0;
   double timed_decode_ = 0;

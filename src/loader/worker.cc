@@ -42,7 +42,12 @@ void draw(Job& job, const Sampler::Epoch& epoch) {
 }  // namespace
 
 Worker::Worker(Loader::Shared& shared)
-    : shared_(shared), images_(open_disk_cache(shared.options.seek_cache)) {}
+    : shared_(shared), images_(open_disk_cache(shared.options.seek_cache)) {
+  // The memory cache keeps what later crops will need too.
+  for (size_t i = 0; i < shared.dataset.columns().size() && !shared.memory_cache; ++i) {
+    if (!shared.recipe.of(0, i, {}).transforms.empty()) reader_.leave_tiles(i);
+  }
+}
 
 BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::Epoch& epoch,
                        BatchBuilder& builder, const std::atomic<bool>& cancelled) {
@@ -60,7 +65,7 @@ BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::E
     ++index_;
   }
   BatchTimes times;
-  times.read = reader_.take_seconds();
+  times.read = reader_.take_seconds() + images_.take_read_seconds();
   times.decode = images_.take_decode_seconds();
   times.transform = std::max(now() - start - times.read - times.decode, 0.0);
   return times;
@@ -89,7 +94,7 @@ void Worker::handle_failure(Job& job, const Error& error) {
   if (!blames_sample(error)) {
     job.error = std::make_exception_ptr(Error(error.kind(), report("").what()));
   } else if (shared_.options.on_error == OnError::kRaise) {
-    job.error = std::make_exception_ptr(report("pass on_error=\"skip\" to go on without it"));
+    job.error = std::make_exception_ptr(report(kSkipAdvice));
   } else if (std::ssize(job.skipped) >= kMaxStandIns) {
     job.error = std::make_exception_ptr(
         report(fmt::format("the {} rows tried before it are bad too", kMaxStandIns)));
@@ -159,7 +164,9 @@ void Worker::finish_column(Job& job, size_t column, const Head& head) {
 
   if (value.kind == Kind::kEncodedImage || first < recipe.transforms.size() || transposed ||
       (splits && value.dtype == DType::kUint8)) {
-    ImagePlan& plan = open_image(job.sample[column], transposed);
+    const Tiles* tiles = job.step == 0 && !head.applied ? reader_.tiles(column) : nullptr;
+    ImagePlan& plan =
+        tiles != nullptr ? images_.open_tiles(*tiles) : open_image(job.sample[column], transposed);
     recipe.plan(plan, job.key, first, recipe.transforms.size());
     if (!last) {
       value = images_.render();

@@ -3,10 +3,14 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <cstdio>
+#include <filesystem>
 
 #include "base/fail.h"
+#include "headrace/random.h"
 #include "headrace/store.h"
 #include "store/file.h"
+#include "store/local_upload.h"
 
 namespace headrace {
 namespace {
@@ -20,13 +24,14 @@ void read_extent(const Extent& extent, Scratch<uint8_t>& out) {
   const auto file_size = static_cast<uint64_t>(status.st_size);
   const uint64_t rest = file_size - std::min(extent.offset, file_size);
   const uint64_t size = extent.size == Extent::kToEnd ? rest : extent.size;
+  if (size > rest) fail_data("{} ends early, at byte {}", extent.path, file_size);
   if (size > kMaxReadSize) fail_data("{} bytes are over the limit of {}", size, kMaxReadSize);
 
   uint8_t* data = out.reset(size);
   for (uint64_t done = 0; done < size;) {
     const ssize_t count =
         pread(file.get(), data + done, size - done, static_cast<off_t>(extent.offset + done));
-    if (count == 0) fail_data("the file ends early, at byte {}", extent.offset + done);
+    if (count == 0) fail_data("{} ends early, before byte {}", extent.path, extent.offset + size);
     if (count < 0 && errno != EINTR) fail_system("read", extent.path);
     if (count > 0) done += count;
   }
@@ -78,6 +83,33 @@ class FileStore final : public Store {
       (is_folder ? listing.folders : listing.files).emplace_back(name);
     }
   }
+
+  [[nodiscard]] Status status(const std::string& path) const override {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) fail_system("open", path);
+    const auto size = static_cast<uint64_t>(status.st_size);
+    // Unlike the time of modification, no program can set the time of change back.
+    return {size, make_key({size, static_cast<uint64_t>(status.st_ctim.tv_sec),
+                            static_cast<uint64_t>(status.st_ctim.tv_nsec)})};
+  }
+
+  [[nodiscard]] std::unique_ptr<Upload> upload(const std::string& path,
+                                               const std::string& draft) const override {
+    return upload_file(path, draft);
+  }
+
+  [[nodiscard]] std::unique_ptr<Lease> try_lease(const std::string& path) const override {
+    return try_lease_file(path);
+  }
+
+  bool make_folder(const std::string& path) const override { return make_durable_folder(path); }
+
+  std::optional<uint64_t> remove(const std::string& path) const override {
+    struct stat status{};
+    if (lstat(path.c_str(), &status) == 0 && std::remove(path.c_str()) == 0) return status.st_size;
+    if (errno != ENOENT) fail_system("remove", path);
+    return std::nullopt;
+  }
 };
 
 }  // namespace
@@ -85,6 +117,12 @@ class FileStore final : public Store {
 std::shared_ptr<const Store> file_store() {
   static const auto store = std::make_shared<const FileStore>();
   return store;
+}
+
+std::string absolute_path(const std::string& path) {
+  if (path.empty()) fail_argument("the path is empty");
+  if (path.find('\0') != std::string::npos) fail_argument("the path has a null character");
+  return std::filesystem::absolute(path);
 }
 
 }  // namespace headrace

@@ -40,12 +40,6 @@ void flip_axis(Axis& axis, int canvas) {
   axis.offset = canvas - axis.offset - axis.size;
 }
 
-Box intersect(const Box& a, const Box& b) {
-  const int x = std::max(a.x, b.x);
-  const int y = std::max(a.y, b.y);
-  return {x, y, std::min(a.right(), b.right()) - x, std::min(a.bottom(), b.bottom()) - y};
-}
-
 double largest_value(DType dtype) {
   if (dtype == DType::kUint8) return 255;
   return dtype == DType::kUint16 ? 65535 : 1;
@@ -175,6 +169,17 @@ void ImagePlan::rescale(const Color& gain, const Color& bias) {
       if (fill.converted) fill.color[c] = fill.color[c] * gain[c] + bias[c];
     }
   }
+}
+
+Box ImagePlan::source_box() const {
+  const auto span = [](const Axis& axis) {
+    return axis.scales() ? std::pair(axis.source_begin, axis.source_size)
+                         : std::pair(axis.first_shown(), axis.size);
+  };
+  const Pass& pass = passes_.front();
+  const auto [x, width] = span(pass.transpose ? pass.y : pass.x);
+  const auto [y, height] = span(pass.transpose ? pass.x : pass.y);
+  return {x, y, width, height};
 }
 
 bool ImagePlan::defer_transposition() {

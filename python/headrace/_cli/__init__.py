@@ -7,22 +7,28 @@ from collections.abc import Sequence
 
 from .. import __version__
 from .._errors import Error
-from . import bench, info
-from .terminal import printable
+from .._terminal import printable
+from . import bench, convert, gc, info, log, verify
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="headrace", description="Looks at and times data sets.")
+    parser = argparse.ArgumentParser(
+        prog="headrace", description="Looks at, times and packs data sets."
+    )
     parser.add_argument("--version", action="version", version=f"headrace {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in (("info", info), ("bench", bench)):
+    for module in (info, bench, convert, verify, log, gc):
+        name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        command.add_argument("path", metavar="PATH", help="a folder of images or of class folders")
-        command.add_argument(
-            "--labels",
-            action=argparse.BooleanOptionalAction,
-            help="whether subfolders are classes, if images also lie beside them",
-        )
+        if module in (verify, log, gc):
+            command.add_argument("path", metavar="PATH", help="a native data set")
+        else:
+            command.add_argument("path", metavar="PATH", help="a folder of images, or a data set")
+            command.add_argument(
+                "--labels",
+                action=argparse.BooleanOptionalAction,
+                help="whether subfolders are classes, if images also lie beside them",
+            )
         command.add_argument("--json", action="store_true", help="print the figures as JSON")
         module.add_arguments(command)
         command.set_defaults(run=module.run)

@@ -9,9 +9,11 @@ from typing import Any
 from .. import _arguments
 from .. import transforms as T
 from .._dataset import Dataset
+from .._errors import ArgumentError
+from .._fields import Image
 from .._loader import Loader
 from .._open import open as open_dataset
-from .terminal import ProgressBar
+from .._terminal import ProgressBar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,10 +62,9 @@ def _measure(
         stack_images=options.recipe != "decode",
         on_error="skip" if options.skip_errors else "raise",
     )
-    bar = ProgressBar(f"batch {batch_size}")
     epochs: list[tuple[int, float]] = []
     begin = now = time.monotonic()
-    try:
+    with ProgressBar(f"batch {batch_size}") as bar:
         for epoch in range(options.epochs):
             images, start = 0, now
             for step, batch in enumerate(loader, 1):
@@ -76,8 +77,6 @@ def _measure(
             epochs.append((images, now - start))
             if now - begin > options.seconds:
                 break
-    finally:
-        bar.wipe()
     later = epochs[1:] or epochs
     stats = loader.stats()
     del stats["timeline"]
@@ -117,6 +116,9 @@ def run(options: argparse.Namespace) -> None:
         _figure_class()
         _arguments.choice("the ending of --plot", options.plot[-4:], (".png", ".svg", ".pdf"))
     dataset = open_dataset(options.path, labels=options.labels)
+    if not isinstance(dataset.schema.get("image"), Image):
+        raise ArgumentError(f"{options.path} has no column of images named 'image' to time")
+    dataset = dataset.select(*(name for name in ("image", "label") if name in dataset.schema))
     settings = itertools.product(
         itertools.chain(*options.batch_size), itertools.chain(*options.threads)
     )

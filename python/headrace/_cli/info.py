@@ -6,7 +6,7 @@ import json
 import numpy as np
 
 from .._open import open as open_dataset
-from .terminal import printable
+from .._terminal import printable
 
 _SHOWN_CLASSES = 10
 
@@ -18,15 +18,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     dataset = open_dataset(options.path, labels=options.labels)
     classes = dataset.classes or []
-    counts = np.bincount(dataset["label"], minlength=len(classes)).tolist() if classes else []
+    labelled = dataset.select("label").filter(label=range(len(classes))) if classes else None
+    counts = [] if labelled is None else np.bincount(labelled["label"], None, len(classes)).tolist()
+    native = dataset.version is not None
     columns = {name: repr(field) for name, field in dataset.schema.items()}
     if options.json:
-        facts = {"path": options.path, "format": "folder", "rows": len(dataset), "columns": columns}
+        facts = {"path": options.path, "format": "headrace" if native else "folder"}
+        facts |= {"version": dataset.version, "rows": len(dataset), "columns": columns}
         print(json.dumps({**facts, "classes": dict(zip(classes, counts, strict=True))}))
         return
-    print(f"{printable(options.path)}: a folder of {len(dataset):,} images")
+    what = f"version {dataset.version}, of {{:,}} rows" if native else "a folder of {:,} images"
+    print(f"{printable(options.path)}: {what.format(len(dataset))}")
     for name, field in columns.items():
-        print(f"  {name:8}{field}")
+        print(f"  {printable(name):7} {field}")
     if classes:
         print(f"{len(classes):,} classes, of {min(counts):,} to {max(counts):,} images")
     shown = len(classes) if options.all_classes else _SHOWN_CLASSES

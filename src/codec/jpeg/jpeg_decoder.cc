@@ -11,7 +11,8 @@ constexpr uint32_t kMinCachedBits = 8 * 4096;
 
 }  // namespace
 
-ImageHeader JpegDecoder::open(ByteView bytes, Cache* seek_cache) {
+ImageHeader JpegDecoder::open(ByteView bytes, Cache* seek_cache, ByteView seek_points) {
+  stored_points_ = seek_points;
   bytes_ = bytes;
   seek_cache_ = seek_cache;
   header_ = read_header(bytes, frame_);
@@ -20,6 +21,7 @@ ImageHeader JpegDecoder::open(ByteView bytes, Cache* seek_cache) {
 
 bool JpegDecoder::get_points(const Frame& frame) {
   if (!scan_.load(frame)) return false;
+  if (!stored_points_.empty() && unpack(stored_points_, frame, scan_, points_)) return true;
   if (seek_cache_ == nullptr || scan_.bits() < kMinCachedBits) {
     return finder_.find(frame, scan_, points_);
   }
@@ -29,6 +31,11 @@ bool JpegDecoder::get_points(const Frame& frame) {
   pack(points_, packed_points_);
   seek_cache_->put(key, packed_points_);
   return true;
+}
+
+void JpegDecoder::find_seek_points(std::vector<uint8_t>& packed) {
+  if (frame_ && get_points(*frame_)) return pack(points_, packed);
+  decode_with_libjpeg(bytes_, whole_image_);
 }
 
 void JpegDecoder::hand_to_libjpeg() {

@@ -14,7 +14,8 @@ namespace headrace::jpeg {
 // the same pixels, so it may change over in the middle of a region.
 class JpegDecoder final : public RowReader {
  public:
-  ImageHeader open(ByteView bytes, Cache* seek_cache);
+  ImageHeader open(ByteView bytes, Cache* seek_cache, ByteView seek_points = {});
+  void find_seek_points(std::vector<uint8_t>& packed);
   void start(const Box& region) override;
   void read_row(const PlaneRow& row) override;
 
@@ -27,6 +28,7 @@ class JpegDecoder final : public RowReader {
 
   ByteView bytes_;
   Cache* seek_cache_ = nullptr;
+  ByteView stored_points_;
   ImageHeader header_;
   std::optional<Frame> frame_;
   Box rest_;  // The rows of the region that have not been read.

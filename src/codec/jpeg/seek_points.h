@@ -10,7 +10,7 @@
 
 namespace headrace::jpeg {
 
-// Changes whenever the same file would get other packed points.
+// Changes whenever the same file would get other packed points. The native format stores version 1.
 inline constexpr uint64_t kSeekPointVersion = 1;
 
 using DcPredictors = std::array<int16_t, kMaxComponents>;

@@ -6,7 +6,7 @@ namespace headrace::jpeg {
 namespace {
 
 using Skip = SkipTables::Skip;
-constexpr int kBits = SkipTables::kBits;
+constexpr int kLookupBits = SkipTables::kBits;
 
 // A look-up of several symbols passes at most this many coefficients before its last symbol.
 // Nearer than that to the end of a block, a later symbol could belong to the next block.
@@ -14,7 +14,7 @@ constexpr int kMaxLead = 10;
 
 enum Kind : uint8_t { kDc, kOneAc, kSeveralAc };
 
-int table_offset(int dc_table, Kind kind) { return (1 + 3 * (dc_table / 2) + kind) << kBits; }
+int table_offset(int dc_table, Kind kind) { return (1 + 3 * (dc_table / 2) + kind) << kLookupBits; }
 
 Skip skip_of(const Symbol& symbol) {
   if (symbol.length() > SkipTables::kMaxBits) return {};
@@ -24,10 +24,10 @@ Skip skip_of(const Symbol& symbol) {
 
 void build_single(const HuffmanCode& code, Skip* table) {
   Skip* out = table;
-  code.for_each(kBits, [&](const Symbol& symbol, int) {
-    out = std::fill_n(out, 1 << (kBits - symbol.code_length), skip_of(symbol));
+  code.for_each(kLookupBits, [&](const Symbol& symbol, int) {
+    out = std::fill_n(out, 1 << (kLookupBits - symbol.code_length), skip_of(symbol));
   });
-  std::fill(out, table + (1 << kBits), Skip{});
+  std::fill(out, table + (1 << kLookupBits), Skip{});
 }
 
 // Builds the table for `bits` bits of look-ahead from the narrower ones: that of n bits is at
@@ -69,12 +69,12 @@ void build_level(const HuffmanCode& code, int bits, const Skip* narrower, uint8_
 }
 
 void build_several(const HuffmanCode& code, Skip* table) {
-  std::array<Skip, 1 << kBits> narrower{};
-  std::array<uint8_t, 2 << kBits> leads{};
-  for (int bits = 1; bits < kBits; ++bits) {
+  std::array<Skip, 1 << kLookupBits> narrower{};
+  std::array<uint8_t, 2 << kLookupBits> leads{};
+  for (int bits = 1; bits < kLookupBits; ++bits) {
     build_level(code, bits, narrower.data(), leads.data(), narrower.data() + (1 << bits));
   }
-  build_level(code, kBits, narrower.data(), leads.data(), table);
+  build_level(code, kLookupBits, narrower.data(), leads.data(), table);
 }
 
 void build_dc(const HuffmanCode& code, std::span<SkipTables::Dc> table) {
@@ -127,7 +127,7 @@ void SkipTables::prepare(const Frame& frame) {
 }
 
 const HuffmanCode& SkipTables::code_of(uint32_t state) const {
-  const int index = (table[state] >> kBits) - 1;
+  const int index = (table[state] >> kLookupBits) - 1;
   return codes[2 * (index / 3) + (index % 3 == kDc ? 0 : 1)];
 }
 

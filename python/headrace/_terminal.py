@@ -1,5 +1,6 @@
 """Output for people."""
 
+import os
 import sys
 import time
 
@@ -14,7 +15,7 @@ class ProgressBar:
 
     def __init__(self, label: str) -> None:
         self._label = label
-        self._due = time.monotonic() + 0.3 if sys.stderr.isatty() else float("inf")
+        self._due = time.monotonic() + 0.3 if os.isatty(2) else float("inf")
         self._drawn = False
 
     def show(self, share: float) -> None:
@@ -24,6 +25,9 @@ class ProgressBar:
             bar = "#" * round(30 * min(share, 1))
             print(f"\r{self._label} [{bar:30}]", end="", file=sys.stderr, flush=True)
 
-    def wipe(self) -> None:
+    def __enter__(self) -> "ProgressBar":
+        return self
+
+    def __exit__(self, *details: object) -> None:
         if self._drawn:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)

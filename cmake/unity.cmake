@@ -1,0 +1,18 @@
+# Under HEADRACE_UNITY, compiles the sources of each folder as one file. Most of the time of a
+# build, and of clang-tidy, goes to headers that all of them include.
+function(headrace_unity target)
+  if(NOT HEADRACE_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    if(NOT includes_itself)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}_all")
+    endif()
+  endforeach()
+endfunction()

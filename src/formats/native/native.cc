@@ -1,0 +1,143 @@
+#include "formats/native/native.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "formats/native/deletions.h"
+#include "formats/native/stored_tiles.h"
+
+namespace headrace::native {
+namespace {
+
+using Form = native::Cell::Form;
+
+struct Version {
+  Commit commit;
+  std::shared_ptr<const Schema> schema;
+  Deletions deletions;
+  std::vector<std::shared_ptr<const Shard>> shards;
+};
+
+class StoredColumn final : public Source {
+ public:
+  StoredColumn(std::shared_ptr<const Version> version, size_t column)
+      : version_(std::move(version)), column_(column), spec_((*version_->schema)[column]) {
+    for (const auto& shard : version_->shards) {
+      if (!shard->entry().has_column(column)) continue;
+      shards_.push_back(shard);
+      ends_.push_back(shard->entry().end_slot());
+    }
+  }
+
+  [[nodiscard]] int64_t size() const override { return version_->commit.rows; }
+  [[nodiscard]] uint64_t fingerprint() const override {
+    return hash64(bytes_of(version_->commit.id), column_);
+  }
+
+  [[nodiscard]] bool copy_all(std::span<uint8_t> out) const override {
+    const std::optional<size_t> row_bytes = dense_bytes(spec_.field);
+    if (!row_bytes) return false;
+    for (int64_t row = 0; row < size();) {
+      const Place place = find(row);
+      if (place.shard == nullptr) return false;
+      const Shard& shard = **place.shard;
+      const int64_t count = std::min(
+          {size() - row, version_->deletions.neighbours(row), shard.entry().rows - place.row});
+      if (!shard.copy_dense(column_, place.row,
+                            out.subspan(row * *row_bytes, count * *row_bytes))) {
+        return false;
+      }
+      row += count;
+    }
+    return true;
+  }
+
+  [[nodiscard]] const Store* describe(int64_t row, Extent& extent) const override {
+    if (dense_bytes(spec_.field)) return nullptr;
+    const Place place = find(row);
+    const Shard::Found cell = cell_at(place);
+    if (cell.form != Form::kPiece && cell.form != Form::kImageFile) return nullptr;
+    extent.path = (*place.shard)->path();
+    extent.offset = cell.piece.offset;
+    extent.size = cell.piece.size;
+    return &(*place.shard)->store();
+  }
+
+  [[nodiscard]] Value value(int64_t row, ByteView fetched) const override {
+    const Place place = find(row);
+    Shard::Found cell = cell_at(place);
+    if (cell.form == Form::kMissing) return {};
+    if (cell.form == Form::kTiles) {
+      const auto tiles = stored_tiles(*place.shard, std::move(cell), spec_);
+      return tiles->crop(tiles->whole());
+    }
+    Value value{value_kind(spec_.field), spec_.field.dtype, cell.shape, cell.bytes, nullptr};
+    if (cell.form == Form::kInline) return value.copy();  // The page may leave the cache.
+    thread_local Scratch<uint8_t> room;
+    value.bytes = unpack(cell.piece, fetched, spec_.compression, (*place.shard)->path(), room);
+    if (cell.form == Form::kPiece) return cell.piece.compressed() ? value.copy() : value;
+    return {.kind = Value::Kind::kEncodedImage,
+            .bytes = value.bytes.first(value.bytes.size() - cell.seek_point_bytes),
+            .seek_points = value.bytes.last(cell.seek_point_bytes)};
+  }
+
+  [[nodiscard]] std::shared_ptr<const Tiles> tiles(int64_t row) const override {
+    const Place place = find(row);
+    Shard::Found cell = cell_at(place);
+    return cell.form == Form::kTiles ? stored_tiles(*place.shard, std::move(cell), spec_) : nullptr;
+  }
+
+  [[nodiscard]] std::optional<ImageHeader> image_header(int64_t row) const override {
+    const Shard::Found cell = cell_at(find(row));
+    if (cell.shape.size() < 2) return std::nullopt;
+    return ImageHeader{{static_cast<int>(cell.shape[1]), static_cast<int>(cell.shape[0])},
+                       spec_.field.channels,
+                       {.transpose = cell.transposed}};
+  }
+
+  [[nodiscard]] std::string location(int64_t row) const override {
+    const Place place = find(row);
+    return place.shard == nullptr ? "" : (*place.shard)->path();
+  }
+
+ private:
+  struct Place {
+    const std::shared_ptr<const Shard>* shard = nullptr;  // Null if none covers the row.
+    int64_t row = 0;
+  };
+
+  [[nodiscard]] Place find(int64_t row) const {
+    const int64_t slot = version_->deletions.slot_of(row);
+    const size_t index = std::ranges::upper_bound(ends_, slot) - ends_.begin();
+    if (index == shards_.size() || slot < shards_[index]->entry().first_slot) return {};
+    return {&shards_[index], slot - shards_[index]->entry().first_slot};
+  }
+
+  [[nodiscard]] Shard::Found cell_at(const Place& place) const {
+    return place.shard == nullptr ? Shard::Found{} : (*place.shard)->cell(column_, place.row);
+  }
+
+  std::shared_ptr<const Version> version_;
+  size_t column_;
+  const ColumnSpec& spec_;
+  std::vector<std::shared_ptr<const Shard>> shards_;
+  std::vector<int64_t> ends_;  // The slot after each shard.
+};
+
+}  // namespace
+
+Dataset open_version(const std::shared_ptr<const Catalog>& catalog, const Manifest& manifest) {
+  const auto version = std::make_shared<Version>(Version{
+      manifest.commit, std::make_shared<const Schema>(manifest.schema), {catalog, manifest}, {}});
+  for (const ShardEntry& entry : manifest.shards) {
+    version->shards.push_back(std::make_shared<const Shard>(catalog, version->schema, entry));
+  }
+  std::vector<Column> columns;
+  for (const ColumnSpec& spec : manifest.schema) {
+    columns.push_back(
+        {spec.name, spec.field, std::make_shared<StoredColumn>(version, columns.size())});
+  }
+  return Dataset(std::move(columns));
+}
+
+}  // namespace headrace::native

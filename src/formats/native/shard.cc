@@ -1,0 +1,133 @@
+#include "formats/native/shard.h"
+
+#include <algorithm>
+
+#include "formats/native/page_cache.h"
+
+namespace headrace::native {
+namespace {
+
+constexpr uint32_t kMaxPageBytes = uint32_t{64} << 20;
+
+std::vector<PageEntry> get_pages(WireReader& in, const Field& field, int64_t all_rows) {
+  const std::optional<size_t> row_bytes = dense_bytes(field);
+  int64_t rows = 0;
+  std::vector<PageEntry> pages = in.list([&] {
+    const PageEntry page{rows, in.get<uint32_t>(), in.get<uint8_t>() != 0, in.get<Piece>()};
+    const size_t size = page.piece.plain_size;
+    in.require(page.rows > 0 && size <= kMaxPageBytes &&
+                   (page.dense ? row_bytes && size == *row_bytes * page.rows
+                               : size >= sizeof(uint32_t) * page.rows),
+               "a page's size does not fit its rows");
+    rows += page.rows;
+    return page;
+  });
+  in.require(rows == all_rows, "its pages do not hold the rows that the manifest names");
+  return pages;
+}
+
+}  // namespace
+
+Bytes encode(const Footer& footer) {
+  Bytes bytes;
+  for (const std::vector<PageEntry>& pages : footer) {
+    put_list(bytes, pages, [](Bytes& out, const PageEntry& page) {
+      put<uint32_t>(out, page.rows);
+      put<uint8_t>(out, page.dense);
+      put<Piece>(out, page.piece);
+    });
+  }
+  return bytes;
+}
+
+struct Shard::Index {
+  Footer footer;
+  std::vector<uint64_t> first_keys;  // Of each column's pages in the cache.
+};
+
+Shard::Shard(std::shared_ptr<const Catalog> catalog, std::shared_ptr<const Schema> schema,
+             ShardEntry entry)
+    : catalog_(std::move(catalog)),
+      schema_(std::move(schema)),
+      entry_(std::move(entry)),
+      path_(catalog_->shard_path(entry_.name)) {}
+
+Shard::~Shard() { delete index_.load(); }
+
+const Shard::Index& Shard::index() const {
+  const Index* known = index_.load(std::memory_order_acquire);
+  if (known != nullptr) return *known;
+  PieceReader reader(store(), path_);
+  WireReader in(reader.read(entry_.footer, Compression::kRaw), path_);
+  auto index = std::make_unique<Index>();
+  for (size_t i = 0; i < entry_.columns; ++i) {
+    index->footer.push_back(get_pages(in, (*schema_)[entry_.first_column + i].field, entry_.rows));
+    index->first_keys.push_back(reserve_page_keys(index->footer.back().size()));
+  }
+  return index_.compare_exchange_strong(known, index.get()) ? *index.release() : *known;
+}
+
+std::pair<const PageEntry&, std::shared_ptr<const Bytes>> Shard::page(size_t column,
+                                                                      int64_t row) const {
+  const Index& all = index();
+  const std::vector<PageEntry>& pages = all.footer[column - entry_.first_column];
+  const auto found = std::ranges::upper_bound(pages, row, {}, &PageEntry::first_row) - 1;
+  const uint64_t key = all.first_keys[column - entry_.first_column] + (found - pages.begin());
+  std::shared_ptr<const Bytes> bytes = find_page(key);
+  if (!bytes) {
+    PieceReader reader(store(), path_);
+    const ByteView plain = reader.read(found->piece, (*schema_)[column].compression);
+    bytes = std::make_shared<const Bytes>(plain.begin(), plain.end());
+    keep_page(key, bytes);
+  }
+  return {*found, std::move(bytes)};
+}
+
+Shard::Found Shard::cell(size_t column, int64_t row) const {
+  auto [entry, owner] = page(column, row);
+  const Field& field = (*schema_)[column].field;
+  const ByteView bytes = *owner;
+  const size_t place = row - entry.first_row;
+  if (entry.dense) {
+    const size_t size = entry.piece.plain_size / entry.rows;
+    return {{.form = Cell::Form::kInline,
+             .shape = field.shape,
+             .bytes = bytes.subspan(place * size, size)},
+            std::move(owner)};
+  }
+  const auto end_of = [&](size_t i) {
+    return WireReader(bytes.subspan(i * sizeof(uint32_t)), path_).get<uint32_t>();
+  };
+  const ByteView cells = bytes.subspan(entry.rows * sizeof(uint32_t));
+  const size_t begin = place == 0 ? 0 : end_of(place - 1);
+  const size_t end = end_of(place);
+  if (begin > end || end > cells.size()) fail_damaged(path_, "a cell lies outside its page");
+  return {decode_cell(cells.subspan(begin, end - begin), field, path_), std::move(owner)};
+}
+
+bool Shard::copy_dense(size_t column, int64_t row, std::span<uint8_t> out) const {
+  while (!out.empty()) {
+    const auto [entry, bytes] = page(column, row);
+    if (!entry.dense) return false;
+    const size_t skipped = (row - entry.first_row) * (bytes->size() / entry.rows);
+    const size_t count = std::min(out.size(), bytes->size() - skipped);
+    std::copy_n(bytes->data() + skipped, count, out.data());
+    out = out.subspan(count);
+    row = entry.first_row + entry.rows;
+  }
+  return true;
+}
+
+std::optional<Piece> read_trailer(const Store& store, const std::string& path) {
+  const uint64_t size = store.status(path).size;
+  if (size < kShardMagic.size() + sizeof(Piece)) return std::nullopt;
+  Scratch<uint8_t> bytes;
+  if (text_of(store.read_now({path, 0, kShardMagic.size()}, bytes)) != kShardMagic) {
+    return std::nullopt;
+  }
+  const uint64_t start = size - sizeof(Piece);
+  const auto footer = WireReader(store.read_now({path, start}, bytes), path).get<Piece>();
+  return footer.offset + footer.size == start ? std::optional(footer) : std::nullopt;
+}
+
+}  // namespace headrace::native

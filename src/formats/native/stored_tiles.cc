@@ -1,0 +1,52 @@
+#include "formats/native/stored_tiles.h"
+
+#include <algorithm>
+
+namespace headrace::native {
+namespace {
+
+class StoredTiles final : public Tiles {
+ public:
+  StoredTiles(std::shared_ptr<const Shard> shard, Shard::Found cell, const ColumnSpec& column)
+      : Tiles({value_kind(column.field), column.field.dtype, cell.shape, {}, nullptr}),
+        shard_(std::move(shard)),
+        cell_(std::move(cell)),
+        compression_(column.compression) {}
+
+  void read(const Box& box, uint8_t* out, size_t stride) const override {
+    const auto [width, height] = cell_.tile;
+    const size_t item = item_bytes();
+    PieceReader reader(shard_->store(), shard_->path());
+    for (int row = box.y / height; row <= (box.bottom() - 1) / height; ++row) {
+      for (int column = box.x / width; column <= (box.right() - 1) / width; ++column) {
+        Box tile{column * width, row * height};
+        tile.width = std::min(width, whole().width - tile.x);
+        tile.height = std::min(height, whole().height - tile.y);
+        const Piece piece = cell_.tile_piece(row * cell_.tile_columns() + column);
+        if (piece.plain_size != tile.size().pixels() * item) {
+          fail_damaged(shard_->path(), "a tile's size does not fit its place");
+        }
+        const uint8_t* from = reader.read(piece, compression_).data();
+        const Box part = intersect(box, tile);
+        for (int y = part.y; y < part.bottom(); ++y) {
+          std::copy_n(from + (size_t{1} * (y - tile.y) * tile.width + part.x - tile.x) * item,
+                      part.width * item, out + (y - box.y) * stride + (part.x - box.x) * item);
+        }
+      }
+    }
+  }
+
+ private:
+  std::shared_ptr<const Shard> shard_;
+  Shard::Found cell_;
+  Compression compression_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Tiles> stored_tiles(std::shared_ptr<const Shard> shard, Shard::Found cell,
+                                          const ColumnSpec& column) {
+  return std::make_shared<StoredTiles>(std::move(shard), std::move(cell), column);
+}
+
+}  // namespace headrace::native

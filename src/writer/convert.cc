@@ -1,0 +1,199 @@
+// Each run of rows becomes one shard, which is named after all that went into it. So a run that was
+// cut off needs no journal: a shard that has the right name is right.
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/arithmetic.h"
+#include "base/hash.h"
+#include "dataset/sample_reader.h"
+#include "headrace/random.h"
+#include "headrace/writer.h"
+#include "writer/tasks.h"
+#include "writer/transaction.h"
+
+namespace headrace {
+namespace {
+
+using namespace native;
+
+// Follows from the data alone, so that another run cuts it the same way.
+int64_t rows_per_shard(const Dataset& dataset, uint64_t shard_bytes) {
+  constexpr int64_t kProbes = 16;
+  constexpr uint64_t kMinShardBytes = uint64_t{8} << 20;
+  constexpr uint64_t kWantedShards = 64;  // Enough to keep many cores busy.
+  const int64_t probes = std::min(kProbes, dataset.size());
+  SampleReader reader;
+  Sample sample;
+  uint64_t bytes = 0;
+  for (int64_t i = 0; i < probes; ++i) {
+    try {
+      reader.read(dataset, dataset.size() / probes * i, sample);
+    } catch (const Error&) {
+      continue;  // It is reported when its turn comes.
+    }
+    for (const NamedValue& column : sample) bytes += column.value.bytes.size();
+  }
+  const uint64_t row_bytes = bytes / std::max<int64_t>(probes, 1) + 8;
+  const uint64_t share = row_bytes * divide_up<uint64_t>(dataset.size(), kWantedShards);
+  return static_cast<int64_t>(std::min(std::max(share, kMinShardBytes), shard_bytes) / row_bytes) +
+         1;
+}
+
+class Converter {
+ public:
+  Converter(const Dataset& dataset, const Schema& schema, const Catalog& catalog,
+            const Transaction& transaction, const ConvertOptions& options)
+      : dataset_(dataset),
+        schema_(schema),
+        catalog_(catalog),
+        transaction_(transaction),
+        options_(options),
+        shard_rows_(rows_per_shard(dataset, options.write.shard_bytes)),
+        shards_(divide_up(dataset.size(), shard_rows_)) {
+    const Reencoding& reencoding = options.reencoding;
+    Manifest columns;
+    columns.schema = schema;
+    settings_ =
+        hash64(encode(columns), make_key({options.write.seek_points ? 1U : 0U,
+                                          static_cast<uint64_t>(reencoding.max_side.value_or(0)),
+                                          static_cast<uint64_t>(reencoding.quality.value_or(0))}));
+  }
+
+  std::vector<ShardEntry> run(Converted& result) {
+    run_tasks(std::ssize(shards_), options_.threads, dataset_.size(), options_.progress,
+              [&](int64_t task, TaskState& state) { make_shard(task, state, result); });
+    std::erase_if(shards_, [](const ShardEntry& shard) { return shard.rows == 0; });
+    std::ranges::sort(result.skipped, {}, &SampleError::index);
+    return shards_;
+  }
+
+ private:
+  // Covers the values that are at hand, and the files that the others lie in. Empty if one of them
+  // cannot be looked at.
+  [[nodiscard]] std::optional<uint64_t> sources_of(int64_t begin, int64_t end,
+                                                   const TaskState& state) const try {
+    uint64_t hash = settings_;
+    Extent extent;
+    for (int64_t row = begin; row < end && !state.stopped; ++row) {
+      for (const Column& column : dataset_.columns()) {
+        const Source::Cell cell = column.source->resolve(row);
+        if (const Store* store = cell.source->describe(cell.row, extent)) {
+          hash = hash64(bytes_of(extent.path), make_key({hash, extent.offset, extent.size,
+                                                         store->status(extent.path).stamp}));
+        } else {
+          const Value value = cell.source->value(cell.row, {});
+          hash = hash64(bytes_of_items(std::span(value.shape.begin(), value.shape.end())),
+                        hash64(value.bytes, hash + static_cast<uint64_t>(value.kind)));
+        }
+      }
+    }
+    return hash;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+
+  // The shard of this name, if it is whole. One from which rows were skipped is not.
+  [[nodiscard]] std::optional<ShardEntry> earlier(const std::string& name, int64_t rows) const try {
+    const std::optional<Piece> footer = read_trailer(catalog_.store(), catalog_.shard_path(name));
+    if (!footer) return std::nullopt;
+    const ShardEntry entry{name, 0, rows, 0, static_cast<uint32_t>(schema_.size()), *footer};
+    const Shard shard(std::make_shared<const Catalog>(catalog_),
+                      std::make_shared<const Schema>(schema_), entry);
+    static_cast<void>(shard.cell(0, 0));
+    return entry;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+
+  void make_shard(int64_t task, TaskState& state, Converted& result) {
+    const int64_t begin = task * shard_rows_;
+    const int64_t end = std::min(begin + shard_rows_, dataset_.size());
+    const std::optional<uint64_t> sources = sources_of(begin, end, state);
+    const std::string name =
+        transaction_.shard_name(fmt::format("{}-{:016x}", task, sources.value_or(0)));
+    if (const auto entry = sources ? earlier(name, end - begin) : std::nullopt) {
+      shards_[task] = *entry;
+      state.done += entry->rows;
+      const std::scoped_lock lock(mutex_);
+      result.reused_rows += entry->rows;
+      return;
+    }
+    catalog_.store().remove(catalog_.shard_path(name));
+
+    ShardWriter shard(catalog_, name, schema_);
+    SampleReader reader;
+    Fitter fitter(options_.write.seek_points);
+    Sample sample;
+    std::vector<ImageFacts> facts(schema_.size());
+    for (int64_t row = begin; row < end; ++row, ++state.done) {
+      if (state.stopped) return;
+      try {
+        naming_row(dataset_, row, [&] {
+          reader.read(dataset_, row, sample);
+          for (size_t i = 0; i < schema_.size(); ++i) {
+            Value& value = sample[i].value;
+            value = options_.reencoding.apply(value, schema_[i].field);
+            fitter.check(schema_[i], value, facts[i]);
+          }
+        });
+      } catch (const SampleError& error) {
+        if (!options_.skip_errors) {
+          throw SampleError(row, error.location(), error.reason(), kSkipAdvice);
+        }
+        const std::scoped_lock lock(mutex_);
+        result.skipped.push_back(error);
+        continue;
+      }
+      for (size_t i = 0; i < schema_.size(); ++i) shard.add(i, sample[i].value, facts[i]);
+    }
+    if (shard.rows() > 0) shards_[task] = shard.finish();
+  }
+
+  const Dataset& dataset_;
+  const Schema& schema_;
+  const Catalog& catalog_;
+  const Transaction& transaction_;
+  const ConvertOptions& options_;
+  int64_t shard_rows_;
+  std::vector<ShardEntry> shards_;
+  uint64_t settings_;
+  std::mutex mutex_;
+};
+
+Schema schema_of(const Dataset& dataset, const std::map<std::string, Compression>& compression) {
+  for (const auto& [name, codec] : compression) static_cast<void>(dataset.column(name));
+  Schema schema;
+  for (const auto& [name, field, source] : dataset.columns()) {
+    if (source->needs_host()) fail_argument("cannot convert '{}': the host holds it", name);
+    const auto found = compression.find(name);
+    schema.push_back({name, field, found == compression.end() ? Compression::kRaw : found->second});
+  }
+  return schema;
+}
+
+}  // namespace
+
+Converted convert(const Dataset& dataset, const std::string& path, const ConvertOptions& options) {
+  const Schema schema = schema_of(dataset, options.compression);
+  check_storable(schema);
+  options.reencoding.check(schema);
+  const auto catalog = std::make_shared<const Catalog>(path);
+  Converted result;
+  {
+    const auto transaction = Transaction::create(catalog, true);
+    const auto shards = Converter(dataset, schema, *catalog, *transaction, options).run(result);
+    const auto change = [&](Manifest& manifest) {
+      manifest.schema = schema;
+      append_shards(manifest, shards);
+    };
+    result.rows = transaction->commit(Operation::kCreate, {}, change).rows;
+  }
+  try {
+    collect_garbage(path);  // What earlier runs left.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the commit stands.
+  }
+  return result;
+}
+
+}  // namespace headrace

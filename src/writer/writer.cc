@@ -1,0 +1,143 @@
+#include "headrace/writer.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "writer/transaction.h"
+
+namespace headrace {
+
+using namespace native;
+
+struct Writer::State {
+  State(const std::string& path, const WriteOptions& given)
+      : catalog(std::make_shared<const Catalog>(path)), options(given), fitter(given.seek_points) {}
+
+  // The place of each of the schema's columns among `given`.
+  template <class Columns>
+  [[nodiscard]] std::vector<size_t> places_in(const Columns& given) const {
+    using Given = typename Columns::value_type;
+    for (const Given& column : given) {
+      if (std::ranges::find(schema, column.name, &ColumnSpec::name) == schema.end()) {
+        fail_argument("column '{}' is not in the schema", column.name);
+      }
+    }
+    std::vector<size_t> places;
+    for (const ColumnSpec& column : schema) {
+      const auto found = std::ranges::find(given, column.name, &Given::name);
+      if (found == given.end()) fail_argument("column '{}' is not given", column.name);
+      places.push_back(found - given.begin());
+    }
+    if (given.size() != schema.size()) fail_argument("a column is given twice");
+    return places;
+  }
+
+  // Checks all values before it writes any.
+  template <class ValueAt>
+  void add(int64_t rows, const ValueAt& value_at) {
+    check_usable();
+    std::vector<ImageFacts> images;
+    ImageFacts facts;
+    for (int64_t row = 0; row < rows; ++row) {
+      for (size_t column = 0; column < schema.size(); ++column) {
+        const Value& value = value_at(row, column);
+        fitter.check_given(schema[column], value, facts,
+                           rows > 1 ? std::optional(row) : std::nullopt);
+        if (value.kind == Value::Kind::kEncodedImage) images.push_back(facts);
+      }
+    }
+    if (rows == 0) return;
+    failed = true;  // Unless all is written.
+    if (!transaction) transaction = std::make_unique<Transaction>(catalog);
+    transaction->set_shard_bytes(options.shard_bytes);
+    auto image = images.begin();
+    for (int64_t row = 0; row < rows; ++row) {
+      for (size_t column = 0; column < schema.size(); ++column) {
+        const Value& value = value_at(row, column);
+        transaction->add(schema, column, value,
+                         value.kind == Value::Kind::kEncodedImage ? *image++ : facts);
+      }
+    }
+    failed = false;
+  }
+
+  void check_usable() const {
+    if (failed)
+      fail(ErrorKind::kIo, "this writer of {} has failed or was aborted", catalog->root());
+    if (process != getpid()) fail_argument("a forked process needs a writer of its own");
+  }
+
+  std::shared_ptr<const Catalog> catalog;
+  WriteOptions options;
+  Fitter fitter;
+  Schema schema;
+  Commit base;  // Empty before the first version.
+  std::unique_ptr<Transaction> transaction;
+  bool failed = false;
+  pid_t process = getpid();
+};
+
+Writer::Writer(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Writer::Writer(Writer&&) noexcept = default;
+Writer::~Writer() = default;
+
+Writer Writer::create(const std::string& path, Schema schema, const WriteOptions& options) {
+  check_storable(schema);
+  auto state = std::make_unique<State>(path, options);
+  state->schema = std::move(schema);
+  state->transaction = Transaction::create(state->catalog, false);
+  return Writer(std::move(state));
+}
+
+Writer Writer::append(const std::string& path, const WriteOptions& options) {
+  auto state = std::make_unique<State>(path, options);
+  Manifest newest = state->catalog->open();
+  state->schema = std::move(newest.schema);
+  state->base = std::move(newest.commit);
+  return Writer(std::move(state));
+}
+
+const Schema& Writer::schema() const { return state_->schema; }
+
+void Writer::add_row(const Sample& row) {
+  const std::vector<size_t> places = state_->places_in(row);
+  state_->add(1,
+              [&](int64_t /*row*/, size_t column) -> auto& { return row[places[column]].value; });
+}
+
+void Writer::add_rows(std::span<const ValueColumn> columns) {
+  const std::vector<size_t> places = state_->places_in(columns);
+  const int64_t rows = columns.front().size();
+  for (const ValueColumn& column : columns) {
+    if (column.size() != rows) {
+      fail_argument("column '{}' has {} rows, but column '{}' has {}", column.name, column.size(),
+                    columns.front().name, rows);
+    }
+  }
+  state_->add(rows, [&](int64_t row, size_t i) { return columns[places[i]][row]; });
+}
+
+void Writer::abort() {
+  state_->failed = true;
+  state_->transaction.reset();
+}
+
+int64_t Writer::commit() {
+  State& state = *state_;
+  state.check_usable();
+  if (!state.transaction) return state.base.version;
+  state.failed = true;
+  const std::unique_ptr<Transaction> transaction = std::move(state.transaction);
+  const std::vector<ShardEntry> shards = transaction->finish_shards();
+  const bool first = state.base.version == 0;
+  state.base = transaction->commit(first ? Operation::kCreate : Operation::kAppend, state.base,
+                                   [&](Manifest& manifest) {
+                                     if (first) manifest.schema = state.schema;
+                                     append_shards(manifest, shards);
+                                   });
+  state.failed = false;
+  return state.base.version;
+}
+
+}  // namespace headrace

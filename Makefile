@@ -102,4 +102,5 @@ bench: test-build
 	bench/install_peers.sh $(PEERS)
 	$(BIN)/python bench/run.py --photos "$${PHOTOS:?give PHOTOS=folder}" --peers $(PEERS) \
 	  --data $(BENCH_DATA)
+	$(BIN)/python bench/run_stores.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
 	$(BIN)/python bench/figures.py --photos "$$PHOTOS" --data $(BENCH_DATA)

@@ -91,13 +91,17 @@ def make(name: str, root: Path, photo_folder: Path) -> Path:
     makers: dict[str, Callable[[Path], None]] = {
         "photos": lambda to: write_copies(to, (p.read_bytes() for p in photos), FILES),
         "noise": lambda to: write_copies(to, _noise(FILES, 256), FILES),
+        "small": lambda to: write_copies(to, _noise(500, 250), 50_000),
         "large": lambda to: write_copies(to, _mosaics(photos), LARGE_FILES),
         "tiny": lambda to: write_copies(to, tiny, 45_000),
         "many": lambda to: _links(to, make("photos", root, photo_folder), 45_000),
         "cifar": lambda to: _arrays(to, 50_000, 32, 3),
         "mnist": lambda to: _arrays(to, 60_000, 28, 1),
     }
-    return _once(root / name, makers[name])
+    folder = _once(root / name, makers[name])
+    for path in folder.rglob("*.*"):  # So that whoever goes first does not pay for the disk.
+        path.read_bytes()
+    return folder
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measures what needs no peer: start-up, memory, views, resume, threads and shutdown."""
+"""Measures what needs no peer: start-up, memory, views, resume, threads, shutdown, packing."""
 
 import argparse
 import os
@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,11 @@ def seconds(action: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
+def drain(loader: hr.Loader) -> None:
+    for _ in loader:
+        pass
+
+
 def megabytes(name: str) -> float:
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(name)) * 1024 / 1e6
@@ -51,8 +57,7 @@ def memory(data: Data) -> str:
     folder, before = data("photos"), megabytes("VmRSS")
     loader, peaks = training(folder), []
     for _ in range(20):
-        for _ in loader:
-            pass
+        drain(loader)
         peaks.append(megabytes("VmHWM") - before)
     return f"peak MB beyond the imports: {peaks[1]:.0f} after 2 epochs, {peaks[-1]:.0f} after 20"
 
@@ -123,7 +128,69 @@ def shutdown(data: Data) -> str:
     )
 
 
-FIGURES = {f.__name__: f for f in (start, memory, filtering, shuffling, resume, threads, shutdown)}
+def packed(data: Data) -> str:
+    with tempfile.TemporaryDirectory(dir=data("photos").parent) as folder:
+        hr.convert(hr.open(data("photos")), folder)
+        loader = training(Path(folder))
+        first, *later = (len(loader.dataset) / seconds(lambda: drain(loader)) for _ in range(4))
+    return f"packed photos: {first:,.0f} images/s at first, {statistics.mean(later):,.0f} later"
+
+
+def opening(data: Data) -> str:
+    with tempfile.TemporaryDirectory(dir=data("photos").parent) as folder:
+        with hr.create(folder, {"id": hr.Tensor("int64"), "label": hr.Tensor("int16")}) as writer:
+            for first in range(0, 10**8, 10**6):
+                ids = np.arange(first, first + 10**6)
+                writer.extend({"id": ids, "label": ids % 1000})
+        before = megabytes("VmRSS")
+        took = seconds(lambda: hr.open(folder)[77_777_777])
+        grown = megabytes("VmRSS") - before
+    return f"opening 100 million rows and reading one: {took * 1e3:.1f} ms, {grown:.0f} MB"
+
+
+def cold(data: Data) -> str:
+    """Arrays of a photograph's size need no decoding, so the disk is the limit."""
+    pixels = np.random.default_rng(0).integers(0, 256, (1, 110_000), np.uint8)
+    with tempfile.TemporaryDirectory(dir=data("photos").parent) as folder:
+        dataset = hr.convert(hr.from_arrays(x=np.broadcast_to(pixels, (10_000, 110_000))), folder)
+        files = sorted(Path(folder).glob("shards/*"))
+
+        def read_plainly() -> None:
+            room = bytearray(1 << 20)
+            for path in files:
+                with path.open("rb", buffering=0) as file:
+                    while file.readinto(room):
+                        pass
+
+        def rate(action: Callable[[], None]) -> float:
+            for path in files:
+                with path.open("rb") as file:
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            return sum(path.stat().st_size for path in files) / 1e6 / seconds(action)
+
+        loaders = [hr.Loader(dataset, 64, shuffle=shuffle) for shuffle in (False, True)]
+        actions = [read_plainly, *(partial(drain, loader) for loader in loaders)]
+        rounds = [[rate(action) for action in actions] for _ in range(3)]
+    return "cold MB/s: {:,.0f} plainly, {:,.0f} in order, {:,.0f} shuffled".format(
+        *np.median(rounds, 0)
+    )
+
+
+FIGURES = {
+    figure.__name__: figure
+    for figure in (
+        start,
+        memory,
+        filtering,
+        shuffling,
+        resume,
+        threads,
+        shutdown,
+        packed,
+        opening,
+        cold,
+    )
+}
 
 
 def main() -> None:

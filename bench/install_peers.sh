@@ -36,7 +36,7 @@ install_stores() {
   "$root/stores/bin/pip" install -q deeplake pylance tensorstore litdata
   "$root/stores/bin/pip" install -q --no-deps squirrel-core
   "$root/stores/bin/pip" install -q fsspec msgpack msgpack-numpy ruamel.yaml more-itertools pandas \
-    pluggy aiohttp tenacity numba
+    pluggy aiohttp tenacity numba tqdm
 }
 
 for name in torch dali ffcv stores; do

@@ -18,6 +18,9 @@ TIMEOUT_SECONDS = 600
 QUIET = {
     "AWS_EC2_METADATA_DISABLED": "true",
     "NO_ALBUMENTATIONS_UPDATE": "1",
+    "LITDATA_DISABLE_VERSION_CHECK": "1",
+    "OTEL_SDK_DISABLED": "true",
+    "SENTRY_DSN": "",
     "DO_NOT_TRACK": "1",
     "PYTHONWARNINGS": "ignore",
 }
@@ -62,19 +65,27 @@ def contestants(work: Work) -> list[Contestant]:
     return chosen
 
 
-def measure(python: Path, module: str, work: str, folder: Path, setting: Any) -> dict[str, Any]:
-    script = Path(__file__).with_name("measure.py")
-    command = ["timeout", str(TIMEOUT_SECONDS), python, script, module, work, folder]
-    with tempfile.TemporaryDirectory(dir=folder.parent) as cache:
+def run_script(python: Path, script: str, arguments: list[Any], scratch: Path) -> dict[str, Any]:
+    """With an empty cache, and no network, since Deep Lake's telemetry has no documented switch."""
+    command = ["timeout", str(TIMEOUT_SECONDS), "unshare", "--map-root-user", "--net", python]
+    with tempfile.TemporaryDirectory(dir=scratch) as cache:
         environment = {**os.environ, **QUIET, "HEADRACE_CACHE": cache}
-        if module == "spdl":  # Its wheel does not look for FFmpeg in the environment.
+        if arguments[0] == "spdl":  # Its wheel does not look for FFmpeg in the environment.
             environment["LD_LIBRARY_PATH"] = str(python.parents[1] / "lib")
         done = subprocess.run(
-            [*command, json.dumps(setting)], env=environment, capture_output=True, text=True
+            [*command, Path(__file__).with_name(script), *arguments],
+            env=environment,
+            capture_output=True,
+            text=True,
         )
     if done.returncode != 0:
-        sys.exit(f"{module} with {setting} failed:\n{done.stderr[-3000:]}")
-    return {**json.loads(done.stdout.splitlines()[-1]), "setting": setting}
+        sys.exit(f"{arguments} failed:\n{done.stderr[-3000:]}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def measure(python: Path, module: str, work: str, folder: Path, setting: Any) -> dict[str, Any]:
+    arguments = [module, work, folder, json.dumps(setting)]
+    return {**run_script(python, "measure.py", arguments, folder.parent), "setting": setting}
 
 
 def main() -> None:

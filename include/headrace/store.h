@@ -70,6 +70,9 @@ class Store {
   // then. Fails if the object is too short.
   virtual void read(const Extent& extent, Scratch<uint8_t>& out, const Completion& done) const = 0;
 
+  // A hint that the extent will soon be read. It neither waits for the bytes nor fails.
+  virtual void expect(const Extent& /*extent*/) const {}
+
   [[nodiscard]] virtual EntryKind kind_of(const std::string& path) const = 0;
   [[nodiscard]] virtual Listing list(const std::string& folder) const = 0;
   [[nodiscard]] virtual Status status(const std::string& path) const = 0;

@@ -29,7 +29,7 @@ class Cells:
             _fields.Bytes: _bytes,
             _fields.Json: _json,
         }
-        self._convert = by_kind.get(type(self._field), self._array)
+        self._convert: Callable[[Any], Any] = by_kind.get(type(self._field)) or self._array
 
     def one(self, value: Any) -> Any:
         try:

@@ -1,6 +1,8 @@
 """Writes native data sets row by row."""
 
+import os
 import threading
+import warnings
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -24,11 +26,16 @@ class Writer:
     def __init__(self, native: _native.Writer) -> None:
         self._native: _native.Writer | None = native
         self._lock = threading.Lock()
+        self._pending: int | None = None  # The process that has added rows since the last commit.
         columns = native.schema()
         self._cells = {column.name: Cells(column.name, column.field) for column in columns}
         self.schema = {column.name: _fields.from_native(column.field) for column in columns}
         self.version: int | None = None
         """That of the last commit."""
+
+    def __del__(self) -> None:
+        if self._native is not None and self._pending == os.getpid():
+            warnings.warn("a writer was never closed, so its rows are lost", RuntimeWarning, 1)
 
     def __enter__(self) -> "Writer":
         return self
@@ -45,6 +52,7 @@ class Writer:
         cells = [column.one(given[name]) for name, column in self._cells.items()]
         with self._lock:
             self._open().add_row(cells)
+            self._pending = os.getpid()
 
     def extend(self, columns: Mapping[str, Any]) -> None:
         """Adds the rows of an array or a list for each column: all of them, or none."""
@@ -52,11 +60,13 @@ class Writer:
         cells = [column.many(given[name]) for name, column in self._cells.items()]
         with self._lock:
             self._open().add_rows(cells)
+            self._pending = os.getpid()
 
     def commit(self) -> int:
         """Makes the rows so far a version, and returns its number. The writer stays open."""
         with self._lock:
             self.version = self._open().commit()
+            self._pending = None
             return self.version
 
     def close(self) -> None:

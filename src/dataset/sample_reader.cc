@@ -50,6 +50,16 @@ void SampleReader::prefetch(const Dataset& dataset, int64_t row) {
   }
 }
 
+void SampleReader::expect(const Dataset& dataset, int64_t row) try {
+  const double start = now();
+  for (const Column& column : dataset.columns()) {
+    const Source::Cell cell = column.source->resolve(row);
+    if (const Store* store = cell.source->describe(cell.row, expected_)) store->expect(expected_);
+  }
+  seconds_ += now() - start;
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): reading the row will say.
+}
+
 int64_t checked_row(int64_t row, int64_t size) {
   if (row < -size || row >= size) {
     fail(ErrorKind::kOutOfRange, "row {} is out of range for a data set of {} rows", row, size);

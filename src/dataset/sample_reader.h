@@ -22,6 +22,9 @@ class SampleReader {
   // Has the CPU fetch the values of a row that are in memory, without waiting for them.
   static void prefetch(const Dataset& dataset, int64_t row);
 
+  // Tells the stores which bytes a row will need.
+  void expect(const Dataset& dataset, int64_t row);
+
   // The seconds spent waiting for stores since the last call.
   double take_seconds() { return std::exchange(seconds_, 0); }
 
@@ -35,6 +38,7 @@ class SampleReader {
   };
 
   std::vector<Fetch> fetches_;
+  Extent expected_;
   double seconds_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
 #include "loader/worker.h"
 
@@ -16,6 +17,9 @@ constexpr double kChunkSeconds = 150e-6;
 // Small batches are made this far ahead, so that threads are woken once for many.
 constexpr size_t kMinAheadBytes = size_t{4} << 20;
 constexpr size_t kMaxDepth = 64;
+// A photograph comes from the page cache in a fifth of this.
+constexpr double kSlowReadSeconds = 80e-6;
+constexpr int64_t kExpectedSamples = 64;
 
 size_t bytes_in(const Batch& batch) {
   size_t bytes = 1;
@@ -99,6 +103,17 @@ int64_t Scheduler::backlog() const {
   return static_cast<int64_t>(samples);
 }
 
+// Once reads have been slow, each sample announces its like in a later batch, so that the disk has
+// many requests to work on.
+Deal::Range Scheduler::to_expect(const Chunk& chunk) const {
+  const int64_t steps_ahead = divide_up<int64_t>(kExpectedSamples, std::ssize(chunk.slot->jobs));
+  const int64_t step = chunk.slot->batch.step + steps_ahead * stride_;
+  if (!slow_reads_ || !chunk.fresh || step >= deal_.steps()) return {};
+  const auto [begin, end] = deal_.batch(step);
+  return {begin + static_cast<int64_t>(chunk.begin),
+          std::min(begin + static_cast<int64_t>(chunk.end), end)};
+}
+
 void Scheduler::call_worker() {
   if (idle_ > 0) {
     --idle_;
@@ -159,8 +174,10 @@ void Scheduler::work() {
       continue;
     }
     if (static_cast<double>(backlog()) * sample_seconds_ >= kChunkSeconds) call_worker();
+    const Deal::Range expected = to_expect(*chunk);
     lock.unlock();
 
+    worker->expect(expected, epoch_);
     Slot& slot = *chunk->slot;
     for (size_t i = chunk->begin; chunk->fresh && i < chunk->end; ++i) {
       Job& job = slot.jobs[i];
@@ -242,6 +259,7 @@ void Scheduler::adapt(const Slot& slot) {
   if (slot.error) return;
   const size_t samples = slot.jobs.size();
   sample_seconds_ = std::max(seconds_in(slot.batch.times) / static_cast<double>(samples), 1e-8);
+  slow_reads_ |= slot.batch.times.read > kSlowReadSeconds * static_cast<double>(samples);
   const size_t bytes = bytes_in(slot.batch);
   const size_t wanted = std::max({size_t{4}, std::min(kMinAheadBytes / bytes, kMaxDepth),
                                   2 * static_cast<size_t>(shared_->threads) / samples + 1});

@@ -65,6 +65,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::optional<Chunk> claim();
   void open_slot();
   [[nodiscard]] int64_t backlog() const;
+  [[nodiscard]] Deal::Range to_expect(const Chunk& chunk) const;
   void call_worker();
   void end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock);
   static bool assemble(Slot& slot);
@@ -88,6 +89,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   int64_t next_step_;
   size_t depth_;               // How many batches may be under way or ready.
   double sample_seconds_ = 1;  // The native work in a sample, taken to be much until measured.
+  bool slow_reads_ = false;
   std::deque<std::unique_ptr<Slot>> slots_;  // In the order of delivery.
   std::vector<std::unique_ptr<Slot>> spare_slots_;
   std::deque<Chunk> for_host_;

@@ -9,6 +9,7 @@
 #include "loader/image_maker.h"
 #include "loader/job.h"
 #include "loader/shared.h"
+#include "order/deal.h"
 
 namespace headrace {
 
@@ -22,6 +23,9 @@ class Worker {
   // Returns the time that it took, and stops early if `cancelled` is set.
   BatchTimes run(std::span<Job> jobs, size_t first_index, const Sampler::Epoch& epoch,
                  BatchBuilder& builder, const std::atomic<bool>& cancelled);
+
+  // Has the stores start on the rows at some positions.
+  void expect(Deal::Range positions, const Sampler::Epoch& epoch);
 
  private:
   // What has been done to a sample before its columns are finished.

@@ -15,9 +15,13 @@
 namespace headrace {
 namespace {
 
+// Without O_NONBLOCK, opening a named pipe would wait for ever.
+File open_to_read(const std::string& path) {
+  return File(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
 void read_extent(const Extent& extent, Scratch<uint8_t>& out) {
-  // Without O_NONBLOCK, opening a named pipe would wait for ever.
-  const File file(::open(extent.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const File file = open_to_read(extent.path);
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) fail_system("open", extent.path);
   if (!S_ISREG(status.st_mode)) fail_data("not a regular file");
@@ -47,6 +51,14 @@ class FileStore final : public Store {
       error = std::current_exception();
     }
     done(error);
+  }
+
+  void expect(const Extent& extent) const override {
+    if (const File file = open_to_read(extent.path)) {
+      posix_fadvise(file.get(), static_cast<off_t>(extent.offset),
+                    static_cast<off_t>(extent.size == Extent::kToEnd ? 0 : extent.size),
+                    POSIX_FADV_WILLNEED);
+    }
   }
 
   [[nodiscard]] EntryKind kind_of(const std::string& path) const override {

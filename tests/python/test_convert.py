@@ -59,7 +59,7 @@ def test_views_arrays_and_python_rows_convert(arrays, tmp_path):
     assert [(image.shape, number, text) for image, number, text in packed] == [
         ((2, 3 + i, 1), i / 2, "x" * i) for i in range(5)
     ]
-    with pytest.raises(hr.SampleError, match="row 1: column '_': int64 cannot hold 0.5"):
+    with pytest.raises(hr.SampleError, match=r"row 1: column '_': int64 cannot hold 0\.5"):
         hr.convert(hr.from_python([0, 0.5]), tmp_path / "mixed")
 
 

@@ -161,6 +161,13 @@ def test_an_exception_commits_nothing_and_leaves_nothing(path):
         writer.commit()
 
 
+def test_a_writer_that_is_never_closed_says_so(path):
+    add_ids(path, [1])
+    with pytest.warns(RuntimeWarning, match="never closed"):
+        hr.append(path).append({"id": 2, "payload": b""})
+    assert checked_ids(path) == [1]
+
+
 def test_create_refuses_a_path_that_holds_anything(path, tmp_path):
     add_ids(path, [1])
     (tmp_path / "other" / "shards").mkdir(parents=True)

@@ -1,0 +1,62 @@
+"""Times the native format beside other stores, each in a process of its own."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import datasets
+from run import run_script
+
+PEERS = [
+    (name, "stores", {}) for name in ("deeplake", "lance", "litdata", "squirrel", "webdataset")
+]
+OURS = ("headrace", None, {})
+# For each work: its data, and each store's module, environment and setting.
+WORKS: dict[str, tuple[str, list[tuple[str, str | None, dict[str, Any]]]]] = {
+    "arrays": (
+        "photos",
+        [
+            ("plain", None, {}),
+            OURS,
+            *PEERS,
+            *(("tensorstore", "stores", {"driver": name}) for name in ("zarr3", "n5")),
+            ("ffcv", "ffcv", {}),
+        ],
+    ),
+    "photos": (
+        "photos",
+        [OURS, ("headrace", None, {"seek_points": False}), *PEERS, ("ffcv", "ffcv", {})],
+    ),
+    "small": ("small", [OURS, *PEERS, ("ffcv", "ffcv", {"quality": 75})]),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=Path, required=True, help="a flat folder of JPEGs")
+    parser.add_argument("--peers", type=Path, required=True, help="made by install_peers.sh")
+    parser.add_argument("--data", type=Path, required=True, help="where to keep generated data")
+    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
+    parser.add_argument("--only", nargs="+", metavar="MODULE", help="such as headrace or lance")
+    options = parser.parse_args()
+
+    for work in options.works:
+        data, stores = WORKS[work]
+        source = datasets.make(data, options.data, options.photos)
+        print(f"\n{work}", flush=True)
+        for module, environment, setting in stores:
+            if options.only and module not in options.only:
+                continue
+            python = options.peers / environment / "bin/python" if environment else sys.executable
+            with tempfile.TemporaryDirectory(dir=options.data) as folder:
+                arguments = [module, work, source, f"{folder}/out", json.dumps(setting)]
+                figures = run_script(Path(python), "measure_store.py", arguments, options.data)
+            listed = "  ".join(f"{value:9,.0f} {name}" for name, value in figures.items())
+            print(f"  {module:12}{listed}  {setting or ''}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

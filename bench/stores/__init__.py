@@ -1,0 +1,12 @@
+"""Each module is one way to store data, with whichever of these it can do:
+
+write_arrays(path, arrays, **setting)    array_reader(path) -> row -> array
+write_images(path, files, **setting)     image_reader(path) -> row -> the file's bytes
+batches(path, shuffle) -> batches of decoded uint8 images
+"""
+
+import os
+
+BATCH_SIZE = 64
+CORES = len(os.sched_getaffinity(0))
+Files = list[tuple[str, int]]

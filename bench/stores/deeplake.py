@@ -1,0 +1,48 @@
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import deeplake
+
+from . import Files
+
+
+def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
+    dataset = deeplake.create(str(path))
+    dataset.add_column("array", deeplake.types.Array("uint8", shape=list(arrays[0].shape)))
+    for start in range(0, len(arrays), 10):
+        dataset.append({"array": arrays[start : start + 10]})
+    dataset.commit()
+
+
+def array_reader(path: Path) -> Callable[[int], Any]:
+    return deeplake.open_read_only(str(path))["array"].__getitem__
+
+
+def write_images(path: Path, files: Files) -> None:
+    dataset = deeplake.create(str(path))
+    dataset.add_column("image", deeplake.types.Bytes())
+    dataset.add_column("label", deeplake.types.Int64())
+    for start in range(0, len(files), 256):
+        names, labels = zip(*files[start : start + 256], strict=True)
+        dataset.append({"image": [Path(n).read_bytes() for n in names], "label": list(labels)})
+    dataset.commit()
+
+
+def image_reader(path: Path) -> Callable[[int], bytes]:
+    return deeplake.open_read_only(str(path))["image"].__getitem__
+
+
+def _share(path: Path, shuffle: bool, worker: int) -> Iterator[bytes]:
+    from .with_torch import row_batches
+
+    dataset = deeplake.open_read_only(str(path))
+    for rows in row_batches(len(dataset), worker, shuffle):
+        yield from dataset["image"][rows if shuffle else slice(rows[0], rows[-1] + 1)]
+
+
+def batches(path: Path, shuffle: bool) -> Any:
+    from .with_torch import in_workers
+
+    return in_workers(partial(_share, path, shuffle), "spawn")

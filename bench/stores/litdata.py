@@ -1,0 +1,50 @@
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import litdata
+import torch
+from litdata.streaming.writer import BinaryWriter
+
+from . import BATCH_SIZE, CORES, Files
+from .with_torch import decoded
+
+
+def _write(path: Path, samples: Iterable[Any]) -> None:
+    """With the writer behind `optimize`, whose processes take seconds to start."""
+    path.mkdir()
+    writer = BinaryWriter(str(path), chunk_bytes="64MB")
+    for row, sample in enumerate(samples):
+        writer[row] = sample
+    writer.done()
+    writer.merge()
+
+
+def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
+    _write(path, ({"array": array} for array in arrays))
+
+
+def array_reader(path: Path) -> Callable[[int], Any]:
+    dataset = litdata.StreamingDataset(str(path))
+    return lambda row: dataset[row]["array"]
+
+
+def write_images(path: Path, files: Files) -> None:
+    _write(path, ({"image": Path(name).read_bytes(), "label": label} for name, label in files))
+
+
+def image_reader(path: Path) -> Callable[[int], bytes]:
+    dataset = litdata.StreamingDataset(str(path))
+    return lambda row: dataset[row]["image"]
+
+
+def _collate(samples: list[Any]) -> Any:
+    return decoded([sample["image"] for sample in samples])
+
+
+def batches(path: Path, shuffle: bool) -> Any:
+    torch.set_num_threads(1)
+    dataset = litdata.StreamingDataset(str(path), shuffle=shuffle)
+    return litdata.StreamingDataLoader(
+        dataset, batch_size=BATCH_SIZE, num_workers=CORES, collate_fn=_collate
+    )

@@ -1,0 +1,40 @@
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from squirrel.driver import MessagepackDriver
+
+from . import CORES, Files
+from .with_torch import in_workers
+
+
+def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
+    store = MessagepackDriver(str(path)).store
+    for start in range(0, len(arrays), 20):
+        shard = [{"array": array} for array in arrays[start : start + 20]]
+        store.set(shard, f"{start:08}", compression=None)
+
+
+def write_images(path: Path, files: Files) -> None:
+    store = MessagepackDriver(str(path)).store
+    for start in range(0, len(files), 500):
+        shard = [{"image": Path(n).read_bytes(), "label": k} for n, k in files[start : start + 500]]
+        store.set(shard, f"{start:08}", compression=None)
+
+
+def batches(path: Path, shuffle: bool) -> Any:
+    driver = MessagepackDriver(str(path))
+    keys = sorted(driver.keys())
+    if shuffle:
+        random.shuffle(keys)
+
+    def share(worker: int) -> Iterator[bytes]:
+        samples = driver.get_iter(
+            keys_iterable=keys[worker::CORES],
+            shuffle_item_buffer=1000 if shuffle else 1,
+            get_kwargs={"compression": None},
+        )
+        return (sample["image"] for sample in samples)
+
+    return in_workers(share)

@@ -91,7 +91,8 @@ lint: test-build
 	  grep -v site-packages; find fuzz examples -name '*.cc'; } | \
 	  xargs -d '\n' -P $(JOBS) -n 1 clang-tidy-19 --quiet -p build/release --config-file=.clang-tidy \
 	  --extra-arg=-I$(CURDIR)/include --extra-arg=-I$(CURDIR)/src --extra-arg=-I$(CURDIR)/tests/cpp \
-	  --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics
+	  --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics \
+	  --extra-arg=-Wno-unknown-warning-option
 
 format: test-tools
 	@scripts/install_debian_packages.sh $(LINT_PACKAGES)

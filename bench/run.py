@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,15 +89,18 @@ def measure(python: Path, module: str, work: str, folder: Path, setting: Any) ->
     return {**run_script(python, "measure.py", arguments, folder.parent), "setting": setting}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_options(description: str | None, works: Collection[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--photos", type=Path, required=True, help="a flat folder of JPEGs")
     parser.add_argument("--peers", type=Path, required=True, help="made by install_peers.sh")
     parser.add_argument("--data", type=Path, required=True, help="where to keep generated data")
-    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
+    parser.add_argument("--works", nargs="+", choices=works, default=list(works))
     parser.add_argument("--only", nargs="+", metavar="MODULE", help="such as headrace or dali")
-    options = parser.parse_args()
+    return parser.parse_args()
 
+
+def main() -> None:
+    options = parse_options(__doc__, WORKS)
     for name in options.works:
         folder = datasets.make(WORKS[name].data, options.data, options.photos)
         print(f"\n{name}: images/s in later epochs, and in the first", flush=True)

@@ -1,6 +1,5 @@
 """Times the native format beside other stores, each in a process of its own."""
 
-import argparse
 import json
 import sys
 import tempfile
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import datasets
-from run import run_script
+from run import parse_options, run_script
 
 PEERS = [
     (name, "stores", {}) for name in ("deeplake", "lance", "litdata", "squirrel", "webdataset")
@@ -35,14 +34,7 @@ WORKS: dict[str, tuple[str, list[tuple[str, str | None, dict[str, Any]]]]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photos", type=Path, required=True, help="a flat folder of JPEGs")
-    parser.add_argument("--peers", type=Path, required=True, help="made by install_peers.sh")
-    parser.add_argument("--data", type=Path, required=True, help="where to keep generated data")
-    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
-    parser.add_argument("--only", nargs="+", metavar="MODULE", help="such as headrace or lance")
-    options = parser.parse_args()
-
+    options = parse_options(__doc__, WORKS)
     for work in options.works:
         data, stores = WORKS[work]
         source = datasets.make(data, options.data, options.photos)

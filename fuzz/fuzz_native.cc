@@ -91,8 +91,7 @@ void change_shard(Bytes& shard, native::ShardEntry& entry, size_t which, ByteVie
 }
 
 void overwrite(const std::string& path, ByteView bytes, size_t from) {
-  const std::string_view text = text_of(bytes.subspan(from));
-  std::fstream(path).seekp(static_cast<std::streamoff>(from)).write(text.data(), std::ssize(text));
+  std::fstream(path).seekp(static_cast<std::streamoff>(from)) << text_of(bytes.subspan(from));
 }
 
 template <class Action>

@@ -8,6 +8,12 @@ import deeplake
 from . import Files
 
 
+def _reader(path: Path, name: str) -> Callable[[int], Any]:
+    dataset = deeplake.open_read_only(str(path))
+    held = dataset, dataset[name]  # A column does not keep its data set alive.
+    return lambda row: held[1][row]
+
+
 def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
     dataset = deeplake.create(str(path))
     dataset.add_column("array", deeplake.types.Array("uint8", shape=list(arrays[0].shape)))
@@ -17,7 +23,7 @@ def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
 
 
 def array_reader(path: Path) -> Callable[[int], Any]:
-    return deeplake.open_read_only(str(path))["array"].__getitem__
+    return _reader(path, "array")
 
 
 def write_images(path: Path, files: Files) -> None:
@@ -31,7 +37,7 @@ def write_images(path: Path, files: Files) -> None:
 
 
 def image_reader(path: Path) -> Callable[[int], bytes]:
-    return deeplake.open_read_only(str(path))["image"].__getitem__
+    return _reader(path, "image")
 
 
 def _share(path: Path, shuffle: bool, worker: int) -> Iterator[bytes]:

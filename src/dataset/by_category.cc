@@ -108,6 +108,7 @@ std::vector<Dataset> Dataset::split(std::span<const double> fractions, uint64_t 
   if (stratify) {
     const Value codes = categories_of(*this, *stratify, "stratify by").codes;
     std::vector<std::pair<int64_t, int64_t>> keyed;  // Each row's code, and its place in `order`.
+    keyed.reserve(size_);
     for (const int64_t row : order) keyed.emplace_back(codes.as<int64_t>()[row], std::ssize(keyed));
     std::ranges::sort(keyed);
     for (auto& [code, place] : keyed) place = order[place];

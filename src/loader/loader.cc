@@ -80,10 +80,10 @@ void Loader::set_epoch(int64_t epoch) {
 LoaderState Loader::state() const {
   const Sampler& sampler = shared_->sampler;
   const Progress::Place place = shared_->progress.delivered();
-  if (!shared_->fingerprint) shared_->fingerprint = shared_->whole_dataset.fingerprint();
-  return {
-      shared_->seed,  place.epoch,          place.position,        std::string(sampler.kind()),
-      sampler.rows(), sampler.epoch_size(), *shared_->fingerprint, sampler.weights_fingerprint()};
+  std::optional<uint64_t>& fingerprint = shared_->fingerprint;
+  if (!fingerprint) fingerprint = shared_->whole_dataset.fingerprint();
+  return {shared_->seed,  place.epoch,          place.position, std::string(sampler.kind()),
+          sampler.rows(), sampler.epoch_size(), *fingerprint,   sampler.weights_fingerprint()};
 }
 
 void Loader::load_state(const LoaderState& state) {

@@ -19,8 +19,10 @@ void Filter::convolve(double support, Kernel kernel) {
   for (int i = 0; i < axis_.size; ++i) {
     const int output = axis_.mirror ? axis_.size - 1 - i : i;
     const double center = (axis_.begin + i + 0.5) * scale;
+    // NOLINTBEGIN(bugprone-incorrect-roundings): these are Pillow's bounds.
     const int first = std::max(static_cast<int>(center - reach + 0.5), 0);
     const int taps = std::min(static_cast<int>(center + reach + 0.5), axis_.source_size) - first;
+    // NOLINTEND(bugprone-incorrect-roundings)
     double sum = 0;
     for (int t = 0; t < taps; ++t) {
       sums_[t] = sum += kernel(std::abs((first + t + 0.5 - center) * squeeze));

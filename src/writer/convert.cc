@@ -97,7 +97,7 @@ class Converter {
   [[nodiscard]] std::optional<ShardEntry> earlier(const std::string& name, int64_t rows) const try {
     const std::optional<Piece> footer = read_trailer(catalog_.store(), catalog_.shard_path(name));
     if (!footer) return std::nullopt;
-    const ShardEntry entry{name, 0, rows, 0, static_cast<uint32_t>(schema_.size()), *footer};
+    ShardEntry entry{name, 0, rows, 0, static_cast<uint32_t>(schema_.size()), *footer};
     const Shard shard(std::make_shared<const Catalog>(catalog_),
                       std::make_shared<const Schema>(schema_), entry);
     static_cast<void>(shard.cell(0, 0));

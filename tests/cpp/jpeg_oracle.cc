@@ -73,7 +73,7 @@ Bytes make_jpeg(const JpegRecipe& recipe, Random& random) {
 namespace {
 
 bool decode_into(jpeg_decompress_struct& info, ByteView jpeg, int64_t max_pixels, Decoded& out) {
-  std::jmp_buf exit;
+  static thread_local std::jmp_buf exit;
   info.client_data = &exit;
   info.err->error_exit = [](j_common_ptr failed) {
     std::longjmp(*static_cast<std::jmp_buf*>(failed->client_data), 1);

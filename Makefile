@@ -3,7 +3,7 @@
 # lint    clang-format, clang-tidy, ruff and mypy
 # format  apply the formatters
 # fuzz    fuzz the JPEG decoder, and then the native format, each for FUZZ_SECONDS
-# bench   time Headrace beside its peers, on the JPEGs in PHOTOS=folder (needs micromamba)
+# bench   time Headrace beside its peers, on the JPEGs in PHOTOS=folder (needs micromamba, unshare)
 
 PYTHON ?= python3
 FUZZ_SECONDS ?= 1200

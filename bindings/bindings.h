@@ -68,6 +68,8 @@ nb::object to_python(const SampleError& error);
 Value to_value(nb::handle object, bool image = false);
 // The same, but bytes and row-major arrays are not copied, so the object must outlive the value.
 Value view_of(nb::handle object);
+// As `view_of`, but empty for all but a number, text, bytes or a NumPy array of numbers.
+std::optional<Value> plain_value(nb::handle object);
 // With the kind that the field gives it: bytes may be an image file, and text may be JSON.
 Value view_of(nb::handle object, const Field& field);
 DType dtype_of(nb::dlpack::dtype dtype);

@@ -112,6 +112,34 @@ void bind_options(nb::module_& module) {
       .def_rw("weights_fingerprint", &LoaderState::weights_fingerprint);
 }
 
+// The step, table, row and key of a sample whose columns are all one row of a Python object.
+std::optional<std::tuple<int, int64_t, int64_t, uint64_t>> whole_row(const HostWork& work,
+                                                                     size_t i) {
+  const HostSample& item = *work.samples.at(i);
+  HostRow first{};
+  for (const NamedValue& column : item.sample) {
+    if (column.value.kind != Value::Kind::kHostRow) return std::nullopt;
+    const HostRow& place = column.value.as<HostRow>()[0];
+    if (&column == item.sample.data()) first = place;
+    if (place.table != first.table || place.row != first.row) return std::nullopt;
+  }
+  return std::tuple(item.step, first.table, first.row, item.key);
+}
+
+bool put_plain(HostWork& work, size_t i, const nb::list& cells) {
+  Sample& sample = work.samples.at(i)->sample;
+  std::vector<Value> values;
+  for (const auto& [name, place] : sample) {
+    std::optional<Value> value = plain_value(cells[place.as<HostRow>()[0].key]);
+    if (!value || (name == "image" && value->dtype == DType::kUint8)) return false;
+    values.push_back(value->owner ? *std::move(value) : value->copy());
+  }
+  for (size_t column = 0; column < sample.size(); ++column) {
+    sample[column].value = std::move(values[column]);
+  }
+  return true;
+}
+
 void bind_host_work(nb::module_& module) {
   nb::class_<HostWork>(module, "HostWork")
       .def("__len__", [](const HostWork& self) { return self.samples.size(); })
@@ -130,9 +158,9 @@ void bind_host_work(nb::module_& module) {
             for (const auto& [name, value] : item.sample) {
               if (value.kind == Value::Kind::kImage) images.add(nb::cast(name));
             }
-            return std::tuple(item.step, item.row, item.key, to_python(item.sample), images);
+            return std::tuple(item.step, item.key, to_python(item.sample), images);
           },
-          "Step, row, random key, columns, and the names of those that hold images.")
+          "Step, random key, columns, and the names of those that hold images.")
       .def("put",
            [](HostWork& self, size_t i, const Columns& columns, const Names& images) {
              Sample sample;
@@ -142,8 +170,12 @@ void bind_host_work(nb::module_& module) {
              }
              self.samples.at(i)->sample = std::move(sample);
            })
+      .def("whole_row", &whole_row)
+      .def("put_plain", &put_plain,
+           "Takes the cells of `whole_row`, unless one of them needs Python to look at it.")
       .def("fail", [](HostWork& self, size_t i, std::string reason) {
         self.samples.at(i)->failure = std::move(reason);
+        return self.samples[i]->row;
       });
 }
 

@@ -127,8 +127,7 @@ Value to_value(nb::handle object, bool image) {
   return value.owner || value.kind == Kind::kMissing ? value : value.copy();
 }
 
-Value view_of(nb::handle object) {
-  if (object.is_none()) return {};
+std::optional<Value> plain_value(nb::handle object) {
   if (nb::isinstance<nb::bool_>(object)) return number(DType::kBool, nb::cast<bool>(object));
   if (int64_t integer = 0; nb::isinstance<nb::int_>(object) && nb::try_cast(object, integer)) {
     return number(DType::kInt64, integer);
@@ -138,7 +137,12 @@ Value view_of(nb::handle object) {
   if (std::string text; nb::isinstance<nb::str>(object) && nb::try_cast(object, text)) {
     return Value::copy_of(Kind::kText, bytes_of(text));
   }
-  if (std::optional<Value> array = array_value(object)) return *std::move(array);
+  return array_value(object);
+}
+
+Value view_of(nb::handle object) {
+  if (object.is_none()) return {};
+  if (std::optional<Value> plain = plain_value(object)) return *std::move(plain);
   const nb::object pickled = nb::module_::import_("pickle").attr("dumps")(object, -1);
   return view_of_bytes(Kind::kOpaque, pickled).copy();
 }

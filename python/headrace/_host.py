@@ -99,14 +99,25 @@ class Host:
             self._native.interrupt()
 
     def _run_sample(self, work: _native.HostWork, index: int) -> None:
-        number, row, key, columns, images = work.get(index)
-        step: Step = self._work.steps.steps[number]
         name = self._fetch_name
         start = time.monotonic()
         try:
-            if step.fetches:
+            known = None
+            # Most data sets give plain arrays and numbers, which need none of the work below.
+            if (whole := work.whole_row(index)) and not self._work.steps.steps[whole[0]].calls:
+                _, table, table_row, key = whole
                 self._seed(key)
-                _python_table.resolve(columns, self._work.tables)
+                cells = self._work.tables[table].read(table_row)
+                if work.put_plain(index, cells):
+                    self._count(name, start)
+                    return
+                known = {(table, table_row): cells}
+            number, key, columns, images = work.get(index)
+            step: Step = self._work.steps.steps[number]
+            if step.fetches:
+                if known is None:
+                    self._seed(key)
+                _python_table.resolve(columns, self._work.tables, known)
                 _to_cells(columns, images)
                 if step.calls:
                     _copy_arrays(columns)
@@ -120,10 +131,10 @@ class Host:
                 start = self._count(name, start)
             work.put(index, columns, images)
         except Exception as error:
+            reason = f"{name} raised {type(error).__name__}: {error}"
+            row = work.fail(index, reason.encode(errors="backslashreplace").decode())
             if self._work.keeps_errors:
                 self._causes[row] = error
-            reason = f"{name} raised {type(error).__name__}: {error}"
-            work.fail(index, reason.encode(errors="backslashreplace").decode())
 
     def _finish_batch(self, columns: dict[str, Any], images: set[str], step: int) -> None:
         key = self._native.batch_key(step)

@@ -60,9 +60,16 @@ def _stand_in(rows: Any) -> Any:
         return rows
 
 
-def resolve(columns: dict[str, Any], tables: Mapping[int, PythonTable]) -> None:
-    """Replaces each reference to a table with its value. A row is read once for all its columns."""
-    read: dict[tuple[int, int], list[Any]] = {}
+def resolve(
+    columns: dict[str, Any],
+    tables: Mapping[int, PythonTable],
+    known: Mapping[tuple[int, int], list[Any]] | None = None,
+) -> None:
+    """Replaces each reference to a table with its value. A row is read once for all its columns.
+
+    `known` has the rows that are read already, by table and row.
+    """
+    read = dict(known or {})
     for name, value in columns.items():
         if type(value) is _native.HostRow:
             place = (value.table, value.row)

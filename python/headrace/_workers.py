@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import gc
 import multiprocessing
 import os
 import pickle
@@ -94,6 +95,7 @@ class Workers:
             receiver.connection.close()
         threading.Thread(target=_end_with_parent, daemon=True).start()
         _unshare_file_positions()
+        gc.freeze()  # Or each full collection would walk, and so copy, the parent's heap.
         if torch := sys.modules.get("torch"):
             torch.set_num_threads(1)  # Its thread pool does not survive a fork.
         self._native.share(index, count)

@@ -13,7 +13,8 @@ BIN := .venv/bin
 JOBS := $(shell nproc)
 
 BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv libfmt-dev libhwy-dev \
-  libjpeg-dev liblz4-dev libpng-dev libwebp-dev libxxhash-dev libzstd-dev
+  libjpeg-dev liblz4-dev libpng-dev libwebp-dev libxxhash-dev libzstd-dev libcurl4-openssl-dev \
+  libssl-dev libpugixml-dev
 TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19
 LINT_PACKAGES := clang-format-19 clang-tidy-19
 
@@ -28,7 +29,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export DATA PHOTOS
 
 .PHONY: demo test lint format fuzz bench build-tools test-tools test-build address-build \
-  test-cpp test-python test-address test-threads
+  test-cpp test-python test-address test-threads minio
 .NOTPARALLEL:
 
 build-tools:
@@ -55,7 +56,12 @@ test-build: test-tools
 test-cpp: test-build
 	ctest --test-dir build/release --output-on-failure -j $(JOBS)
 
-test-python: test-build
+# The tests' S3 server. Without it they skip, unless HEADRACE_REQUIRE_MINIO is set.
+minio:
+	@test -x build/minio/bin/minio || ! command -v micromamba >/dev/null || \
+	  micromamba create -q -y -p $(CURDIR)/build/minio -c conda-forge minio-server
+
+test-python: test-build minio
 	$(BIN)/pytest -q
 
 address-build: test-tools
@@ -71,7 +77,7 @@ test-threads: test-tools
 	cmake -S . -B build/threads $(CLANG_BUILD) -DHEADRACE_SANITIZE=thread \
 	  -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only -DHWY_COMPILE_ONLY_STATIC'
 	ninja -C build/threads -j $(JOBS) --quiet
-	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache|Writer'
+	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache|Writer|ReadAhead'
 
 fuzz: address-build
 	build/address/fuzz/write_jpeg_seeds build/jpeg-corpus
@@ -99,9 +105,10 @@ format: test-tools
 	@clang-format-19 -i $(CXX_FILES)
 	$(BIN)/ruff format .
 
-bench: test-build
+bench: test-build minio
 	bench/install_peers.sh $(PEERS)
 	$(BIN)/python bench/run.py --photos "$${PHOTOS:?give PHOTOS=folder}" --peers $(PEERS) \
 	  --data $(BENCH_DATA)
 	$(BIN)/python bench/run_stores.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
+	$(BIN)/python bench/run_remote.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
 	$(BIN)/python bench/figures.py --photos "$$PHOTOS" --data $(BENCH_DATA)

@@ -36,10 +36,17 @@ install_stores() {
   "$root/stores/bin/pip" install -q deeplake pylance tensorstore litdata
   "$root/stores/bin/pip" install -q --no-deps squirrel-core
   "$root/stores/bin/pip" install -q fsspec msgpack msgpack-numpy ruamel.yaml more-itertools pandas \
-    pluggy aiohttp tenacity numba tqdm
+    pluggy aiohttp tenacity numba tqdm boto3 s3fs obstore
 }
 
-for name in torch dali ffcv stores; do
+# Its pins conflict with those of the others.
+install_mosaic() {
+  mkdir -p "$root/mosaic"
+  "$root/torch/bin/python" -m venv --system-site-packages "$root/mosaic"
+  "$root/mosaic/bin/pip" install -q mosaicml-streaming
+}
+
+for name in torch dali ffcv stores mosaic; do
   if [[ ! -e $root/$name/installed ]]; then
     "install_$name"
     touch "$root/$name/installed"

@@ -16,6 +16,7 @@ from works import WORKS, Work
 
 CORES = len(os.sched_getaffinity(0))
 TIMEOUT_SECONDS = 600
+OFFLINE = ["unshare", "--map-root-user", "--net", "env", "HEADRACE_BENCH_OFFLINE=1"]
 QUIET = {
     "AWS_EC2_METADATA_DISABLED": "true",
     "NO_ALBUMENTATIONS_UPDATE": "1",
@@ -66,9 +67,13 @@ def contestants(work: Work) -> list[Contestant]:
     return chosen
 
 
+def is_offline() -> bool:
+    return "HEADRACE_BENCH_OFFLINE" in os.environ
+
+
 def run_script(python: Path, script: str, arguments: list[Any], scratch: Path) -> dict[str, Any]:
     """With an empty cache, and no network, since Deep Lake's telemetry has no documented switch."""
-    command = ["timeout", str(TIMEOUT_SECONDS), "unshare", "--map-root-user", "--net", python]
+    command = ["timeout", str(TIMEOUT_SECONDS), *([] if is_offline() else OFFLINE), python]
     with tempfile.TemporaryDirectory(dir=scratch) as cache:
         environment = {**os.environ, **QUIET, "HEADRACE_CACHE": cache}
         if arguments[0] == "spdl":  # Its wheel does not look for FFmpeg in the environment.

@@ -76,6 +76,7 @@ DType dtype_of(nb::dlpack::dtype dtype);
 
 void bind_errors();
 void bind_values(nb::module_& module);
+void bind_location(nb::module_& module);
 void bind_dataset(nb::module_& module);
 void bind_transforms(nb::module_& module);
 void bind_loader(nb::module_& module);

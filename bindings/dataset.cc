@@ -91,6 +91,7 @@ void bind_dataset(nb::module_& module) {
       .def("__len__", &Dataset::size)
       .def("columns", &Dataset::columns, nb::rv_policy::copy)
       .def("column", [](const Dataset& self, const std::string& name) { return self.column(name); })
+      .def_prop_ro("remote", [](const Dataset& self) { return self.traits().remote; })
       .def("fingerprint", &Dataset::fingerprint, ReleaseGil())
       .def("raw", [](const Dataset& self,
                      int64_t row) { return to_python(without_gil([&] { return self.raw(row); })); })
@@ -149,7 +150,7 @@ void bind_dataset(nb::module_& module) {
   module.def("concat", [](const std::vector<Dataset>& parts) { return concat(parts); });
   module.def(
       "open",
-      [](const std::string& path, std::string format, std::map<std::string, Field> schema,
+      [](const Location& path, std::string format, std::map<std::string, Field> schema,
          std::optional<bool> labels, std::optional<int64_t> version) {
         return open(path, {std::move(format), std::move(schema), labels, version});
       },

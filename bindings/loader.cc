@@ -63,9 +63,25 @@ std::optional<PyBatch> take_batch(PyPass& self) {
 }
 
 void bind_options(nb::module_& module) {
+  nb::enum_<ShuffleKind>(module, "ShuffleKind")
+      .value("AUTO", ShuffleKind::kAuto)
+      .value("EXACT", ShuffleKind::kExact)
+      .value("BLOCKS", ShuffleKind::kBlocks);
+  nb::class_<Blocks>(module, "Blocks")
+      .def(nb::init<int64_t, int64_t>())
+      .def_ro("rows", &Blocks::rows)
+      .def_ro("window", &Blocks::window);
+  nb::class_<Dealing>(module, "Dealing")
+      .def(nb::init<int64_t, int64_t, int, bool, bool>())
+      .def("fields", [](const Dealing& d) {
+        return std::tuple(d.start, d.batch_size, d.world_size, d.drop_last, d.even_steps);
+      });
+
   nb::class_<OrderOptions>(module, "OrderOptions")
       .def_rw("batch_size", &OrderOptions::batch_size)
       .def_rw("shuffle", &OrderOptions::shuffle)
+      .def_rw("shuffle_kind", &OrderOptions::shuffle_kind)
+      .def_rw("shuffle_window", &OrderOptions::shuffle_window, "rows"_a.none())
       .def_rw("seed", &OrderOptions::seed)
       .def_rw("drop_last", &OrderOptions::drop_last)
       .def_rw("rank", &OrderOptions::rank)
@@ -95,16 +111,18 @@ void bind_options(nb::module_& module) {
       .def_rw("threads", &LoaderOptions::threads)
       .def_rw("memory", &LoaderOptions::memory)
       .def_rw("cache_in_memory", &LoaderOptions::cache_in_memory)
-      .def("set_cache_folder",
-           [](LoaderOptions& self, const std::string& path) { self.seek_cache.folder = path; })
-      .def("set_cache_size",
-           [](LoaderOptions& self, uint64_t size) { self.seek_cache.size = size; });
+      .def("use_cache_of", [](LoaderOptions& self, const Location& place, bool its_folder) {
+        self.seek_cache = {(its_folder ? place.cache() : self.seek_cache).folder,
+                           place.cache().size, place.cache().owner};
+      });
 
   nb::class_<LoaderState>(module, "LoaderState")
       .def(nb::init<>())
       .def_rw("seed", &LoaderState::seed)
       .def_rw("epoch", &LoaderState::epoch)
       .def_rw("position", &LoaderState::position)
+      .def_rw("blocks", &LoaderState::blocks, "blocks"_a.none())
+      .def_rw("dealings", &LoaderState::dealings)
       .def_rw("shuffle", &LoaderState::shuffle)
       .def_rw("rows", &LoaderState::rows)
       .def_rw("epoch_size", &LoaderState::epoch_size)
@@ -205,6 +223,8 @@ void bind_loader(nb::module_& module) {
       .def("__len__", &Loader::size)
       .def_prop_ro("threads", &Loader::threads)
       .def_prop_ro("epoch", &Loader::epoch)
+      .def_prop_ro("blocks", &Loader::blocks)
+      .def("rows_of", &Loader::rows_of)
       .def("set_epoch", &Loader::set_epoch)
       .def("state", &Loader::state)
       .def("load_state", &Loader::load_state);

@@ -33,6 +33,7 @@ NB_MODULE(_native, module) {
   set_fallback_decoder(&python::decode_with_pillow);
   python::bind_errors();
   python::bind_values(module);
+  python::bind_location(module);
   python::bind_dataset(module);
   python::bind_transforms(module);
   python::bind_loader(module);

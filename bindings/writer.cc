@@ -71,7 +71,7 @@ void bind_convert(nb::module_& module) {
           "image"_a.none(), "field"_a);
 
   module.def(
-      "convert", [](const Dataset& dataset, const std::string& path, const WriteOptions& write,
+      "convert", [](const Dataset& dataset, const Location& path, const WriteOptions& write,
                     std::map<std::string, Compression> compression, const Reencoding& reencoding,
                     bool skip_errors, int threads, const nb::callable& progress) {
         const ConvertOptions options{write,   std::move(compression), reencoding, skip_errors,
@@ -97,27 +97,27 @@ void bind_versions(nb::module_& module) {
   module.def("history", &history, ReleaseGil());
   module.def(
       "collect_garbage",
-      [](const std::string& path, std::optional<int64_t> keep) {
+      [](const Location& path, std::optional<int64_t> keep) {
         const Garbage garbage = collect_garbage(path, keep);
         return std::tuple(garbage.versions, garbage.files, garbage.bytes);
       },
       "path"_a, "keep"_a.none(), ReleaseGil());
   module.def(
       "verify",
-      [](const std::string& path, std::optional<int64_t> version, const nb::callable& progress) {
+      [](const Location& path, std::optional<int64_t> version, const nb::callable& progress) {
         return verify(path, version, reporting_to(progress));
       },
       "path"_a, "version"_a.none(), "progress"_a, ReleaseGil());
   module.def(
       "delete_rows",
-      [](const std::string& path, const InputArray<int64_t, nb::ndim<1>, nb::c_contig>& rows,
+      [](const Location& path, const InputArray<int64_t, nb::ndim<1>, nb::c_contig>& rows,
          std::optional<int64_t> version) {
         return delete_rows(path, {rows.data(), rows.data() + rows.size()}, version);
       },
       "path"_a, "rows"_a, "version"_a.none(), ReleaseGil());
   module.def(
       "add_column",
-      [](const std::string& path, const ColumnSpec& column, nb::handle values,
+      [](const Location& path, const ColumnSpec& column, nb::handle values,
          std::optional<int64_t> version) {
         const ValueColumn given = cells(column, values);
         return without_gil([&] { return add_column(path, column, given, version); });

@@ -56,7 +56,7 @@ void make(Original& original) {
   original.manifest = original.catalog.open();
   for (const auto* entry : entries_of(original.manifest)) {
     Scratch<uint8_t> room;
-    const ByteView bytes = file_store()->read_now({original.catalog.shard_path(entry->name)}, room);
+    const ByteView bytes = file_store()->read({original.catalog.shard_path(entry->name)}, room);
     original.shards.emplace_back(bytes.begin(), bytes.end());
   }
 }

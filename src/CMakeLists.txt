@@ -7,8 +7,8 @@ target_include_directories(headrace
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(headrace PRIVATE
-  Threads::Threads JPEG::JPEG PNG::PNG fmt::fmt hwy::hwy
-  PkgConfig::HEADRACE_COMPRESSION PkgConfig::HEADRACE_WEBP PkgConfig::HEADRACE_XXHASH)
+  Threads::Threads JPEG::JPEG PNG::PNG fmt::fmt hwy::hwy CURL::libcurl OpenSSL::Crypto
+  pugixml::pugixml PkgConfig::HEADRACE_COMPRESSION PkgConfig::HEADRACE_WEBP PkgConfig::HEADRACE_XXHASH)
 
 # A fused multiply-add would make floats differ from one CPU to the next.
 target_compile_options(headrace PRIVATE -ffp-contract=off -fno-math-errno

@@ -3,10 +3,12 @@
 write_arrays(path, arrays, **setting)    array_reader(path) -> row -> array
 write_images(path, files, **setting)     image_reader(path) -> row -> the file's bytes
 batches(path, shuffle) -> batches of decoded uint8 images
+stream(url, workers, **setting) -> one epoch of the `photos` work, from S3
 """
 
 import os
 
+ENDPOINT = os.environ.get("AWS_ENDPOINT_URL", "")
 BATCH_SIZE = 64
 CORES = len(os.sched_getaffinity(0))
 Files = list[tuple[str, int]]

@@ -1,11 +1,13 @@
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import deeplake
 
-from . import Files
+from . import ENDPOINT, Files
 
 
 def _reader(path: Path, name: str) -> Callable[[int], Any]:
@@ -52,3 +54,25 @@ def batches(path: Path, shuffle: bool) -> Any:
     from .with_torch import in_workers
 
     return in_workers(partial(_share, path, shuffle), "spawn")
+
+
+def _samples(url: str, worker: int, count: int) -> Iterator[tuple[bytes, int]]:
+    from .with_torch import row_batches
+
+    keys = {
+        name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+    }
+    dataset = deeplake.open_read_only(
+        url, {**keys, "endpoint_url": ENDPOINT, "s3_force_path_style": "true"}
+    )
+    batches = row_batches(len(dataset), worker, True, count)
+    columns = dataset["image"], dataset["label"]
+    pending = ([column.get_async(rows) for column in columns] for rows in batches)
+    for asked, _ in pairwise(chain(pending, [None])):  # One batch ahead.
+        yield from zip(*(future.result() for future in asked), strict=True)
+
+
+def stream(url: str, workers: int) -> Any:
+    from .with_torch import training
+
+    return training(partial(_samples, url), workers, "forkserver")

@@ -2,7 +2,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from works import WORKS
+
 import headrace as hr
+from headrace import transforms as T
 
 from . import BATCH_SIZE, Files
 
@@ -29,4 +32,17 @@ def image_reader(path: Path) -> Callable[[int], bytes]:
 
 def batches(path: Path, shuffle: bool) -> Iterator[Any]:
     loader = hr.Loader(hr.open(path), BATCH_SIZE, shuffle=shuffle, as_tuple=("image", "label"))
+    return (images for images, _ in loader)
+
+
+def stream(url: str, cache: bool = True) -> Iterator[Any]:
+    work = WORKS["photos"]
+    recipe = [T.RandomResizedCrop(work.side), T.RandomHorizontalFlip()]
+    loader = hr.Loader(
+        hr.open(url, storage={} if cache else {"cache_size": 0}),
+        BATCH_SIZE,
+        shuffle=True,
+        transform=[*recipe, T.Normalize(work.mean, work.std)],
+        as_tuple=("image", "label"),
+    )
     return (images for images, _ in loader)

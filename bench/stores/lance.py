@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ import lance
 import numpy as np
 import pyarrow as pa
 
-from . import Files
+from . import ENDPOINT, Files
 
 
 def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
@@ -53,3 +54,19 @@ def batches(path: Path, shuffle: bool) -> Any:
     from .with_torch import in_workers
 
     return in_workers(partial(_share, path, shuffle), "spawn")  # Lance does not survive a fork.
+
+
+def _samples(url: str, worker: int, count: int) -> Iterator[tuple[bytes, int]]:
+    from .with_torch import row_batches
+
+    dataset = lance.dataset(url, storage_options={"aws_endpoint": ENDPOINT, "allow_http": "true"})
+    batches = row_batches(dataset.count_rows(), worker, True, count)
+    with ThreadPoolExecutor(2) as pool:
+        for table in pool.map(dataset.take, batches):
+            yield from zip(table["image"].to_pylist(), table["label"].to_pylist(), strict=True)
+
+
+def stream(url: str, workers: int) -> Any:
+    from .with_torch import training
+
+    return training(partial(_samples, url), workers, "forkserver")

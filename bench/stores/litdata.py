@@ -1,13 +1,15 @@
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import litdata
 import torch
+from litdata.streaming import downloader
 from litdata.streaming.writer import BinaryWriter
 
 from . import BATCH_SIZE, CORES, Files
-from .with_torch import decoded
+from .with_torch import decoded, normalized, training_batch
 
 
 def _write(path: Path, samples: Iterable[Any]) -> None:
@@ -48,3 +50,14 @@ def batches(path: Path, shuffle: bool) -> Any:
     return litdata.StreamingDataLoader(
         dataset, batch_size=BATCH_SIZE, num_workers=CORES, collate_fn=_collate
     )
+
+
+def _collate_training(samples: list[Any]) -> Any:
+    return training_batch((sample["image"], sample["label"]) for sample in samples)
+
+
+def stream(url: str, workers: int) -> Any:
+    downloader._OBSTORE_CLIENT_OPTIONS["allow_http"] = True  # It has no setting for this.
+    dataset = litdata.StreamingDataset(url, os.environ["HEADRACE_CACHE"], shuffle=True)
+    options = {"batch_size": BATCH_SIZE, "num_workers": workers, "collate_fn": _collate_training}
+    return normalized(litdata.StreamingDataLoader(dataset, **options))

@@ -6,7 +6,7 @@ from typing import Any
 from squirrel.driver import MessagepackDriver
 
 from . import CORES, Files
-from .with_torch import in_workers
+from .with_torch import Samples, in_workers, training
 
 
 def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
@@ -38,3 +38,16 @@ def batches(path: Path, shuffle: bool) -> Any:
         return (sample["image"] for sample in samples)
 
     return in_workers(share)
+
+
+def stream(url: str, workers: int) -> Any:
+    def share(worker: int, count: int) -> Samples:
+        driver = MessagepackDriver(url)
+        samples = driver.get_iter(
+            keys_iterable=sorted(driver.keys())[worker::count],
+            shuffle_item_buffer=1000,
+            get_kwargs={"compression": None},
+        )
+        return ((sample["image"], sample["label"]) for sample in samples)
+
+    return training(share, workers)

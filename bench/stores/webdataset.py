@@ -3,15 +3,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import boto3
 import webdataset as wds
 
 from . import CORES, Files
-from .with_torch import in_workers
+from .with_torch import Samples, in_workers, training
 
 
-def _writer(path: Path) -> Any:
+def _writer(path: Path, size: float = 200e6) -> Any:
     path.mkdir()
-    return wds.ShardWriter(f"{path}/%05d.tar", maxsize=200e6, verbose=0)
+    return wds.ShardWriter(f"{path}/%05d.tar", maxsize=size, verbose=0)
 
 
 def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
@@ -20,8 +21,8 @@ def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
             writer.write({"__key__": str(row), "npy": array})
 
 
-def write_images(path: Path, files: Files) -> None:
-    with _writer(path) as writer:
+def write_images(path: Path, files: Files, shard_bytes: float = 200e6) -> None:
+    with _writer(path, shard_bytes) as writer:
         for row, (name, label) in enumerate(files):
             writer.write({"__key__": str(row), "jpg": Path(name).read_bytes(), "cls": label})
 
@@ -36,3 +37,19 @@ def batches(path: Path, shuffle: bool) -> Any:
         return (sample["jpg"] for sample in dataset.shuffle(1000 if shuffle else 0))
 
     return in_workers(share)
+
+
+def stream(url: str, workers: int) -> Any:
+    """By signed URLs, which is faster than a pipe from the AWS command."""
+    client, (bucket, prefix) = boto3.client("s3"), url.removeprefix("s3://").split("/", 1)
+    shards = [
+        client.generate_presigned_url("get_object", {"Bucket": bucket, "Key": each["Key"]})
+        for each in client.list_objects_v2(Bucket=bucket, Prefix=f"{prefix}/")["Contents"]
+    ]
+    random.shuffle(shards)
+
+    def share(worker: int, count: int) -> Samples:
+        dataset = wds.WebDataset(shards[worker::count], shardshuffle=False, workersplitter=None)
+        return dataset.shuffle(1000).to_tuple("jpg", "cls")
+
+    return training(share, workers)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -7,6 +8,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 namespace headrace {
 
@@ -38,6 +40,17 @@ class Scratch {
       capacity_ = count + count / 4;
       memory_.reset(
           static_cast<uint8_t*>(::operator new(capacity_ * sizeof(T) + 2 * kSlack, kAlignment)));
+    }
+    size_ = count;
+    return data();
+  }
+
+  // As `reset`, but the former contents are kept.
+  T* resize(size_t count) {
+    if (count > capacity_) {
+      Scratch larger;
+      std::copy_n(data(), size_, larger.reset(count + size_));
+      *this = std::move(larger);
     }
     size_ = count;
     return data();

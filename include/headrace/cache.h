@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "headrace/bytes.h"
 
@@ -15,8 +17,8 @@ struct Hash128 {
   bool operator==(const Hash128&) const = default;
 };
 
-// Remembers values that can be computed again. It may forget any of them, never fails, and never
-// returns anything but what was put under the key. Use one on each thread.
+// Remembers values that can be had again. It may forget any of them, never fails, and never returns
+// anything but what was put under the key. Safe to call from many threads, and after a fork.
 class Cache {
  public:
   virtual ~Cache() = default;
@@ -31,11 +33,17 @@ std::filesystem::path default_cache_folder();
 
 struct CacheOptions {
   std::filesystem::path folder = default_cache_folder();  // Empty for no cache.
-  uint64_t size = uint64_t{8} << 30;                      // In bytes; 0 for no cache.
+  // In bytes; 0 for no cache. A cache of another size is begun anew. Unset, it keeps its size, and
+  // a new one has 8 GiB.
+  std::optional<uint64_t> size = {};
+  // Names the data set. An epoch uses each value once, so a full cache keeps those of its owner
+  // rather than trade them for others. It gives up those of other owners that have not been used
+  // since it was opened, and any that have not been used for a day.
+  std::string owner = {};
 };
 
-// A handle on a cache file, which threads and processes share through handles of their own.
-// Null if the options ask for no cache, or for less than 256 KiB.
+// A handle on a cache file, which processes share. Null if the options ask for no cache, or for
+// less than 256 KiB.
 std::unique_ptr<Cache> open_disk_cache(const CacheOptions& options);
 
 }  // namespace headrace

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/location.h"
 #include "headrace/schema.h"
 #include "headrace/source.h"
 #include "headrace/value.h"
@@ -32,6 +33,9 @@ class Dataset {
   [[nodiscard]] const Column& column(std::string_view name) const;
   [[nodiscard]] const Column* find(std::string_view name) const;
   [[nodiscard]] uint64_t fingerprint() const;
+  // Those of the column that costs most to read.
+  [[nodiscard]] Source::Traits traits() const { return heaviest().source->traits(); }
+  [[nodiscard]] const Column& heaviest() const;
   // For messages: the file that holds a row.
   [[nodiscard]] std::string location(int64_t row) const;
 
@@ -80,6 +84,6 @@ struct OpenOptions {
   std::optional<int64_t> version;
 };
 
-Dataset open(const std::string& path, const OpenOptions& options = {});
+Dataset open(const Location& location, const OpenOptions& options = {});
 
 }  // namespace headrace

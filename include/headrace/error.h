@@ -29,6 +29,12 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
+// A remote store has failed or refused. Unlike a missing file, this never blames a sample.
+class StoreError : public Error {
+ public:
+  using Error::Error;
+};
+
 // One sample cannot be read, decoded or transformed. Other samples may be fine.
 class SampleError : public Error {
  public:

@@ -4,6 +4,7 @@
 #include "headrace/decoder.h"
 #include "headrace/error.h"
 #include "headrace/loader.h"
+#include "headrace/location.h"
 #include "headrace/simd.h"
 #include "headrace/transforms.h"
 #include "headrace/versions.h"

@@ -34,7 +34,7 @@ struct LoaderOptions {
   bool with_index = false;
   OnError on_error = OnError::kRaise;
   int threads = 0;  // 0 for `default_threads()`.
-  // Bytes for batches that are made ahead, and for `cache_in_memory`. 0 for the default.
+  // Bytes for what is read and made ahead, and for `cache_in_memory`. 0 for the default.
   uint64_t memory = 0;
   bool cache_in_memory = false;
   CacheOptions seek_cache;
@@ -136,6 +136,10 @@ class Loader {
   // The steps of a whole epoch on this rank.
   [[nodiscard]] int64_t size() const;
   [[nodiscard]] int threads() const;
+  // Empty unless it shuffles blocks.
+  [[nodiscard]] std::optional<Blocks> blocks() const;
+  // Those that this rank draws at a step of an unbroken epoch. It reads nothing.
+  [[nodiscard]] std::vector<int64_t> rows_of(int64_t epoch, int64_t step) const;
 
   [[nodiscard]] int64_t epoch() const;
   // Picks the epoch of the next pass. Naming the current epoch keeps a loaded position.
@@ -143,6 +147,7 @@ class Loader {
 
   // Counts the batches that `next` has returned. Any rank's state serves every rank.
   [[nodiscard]] LoaderState state() const;
+  // Adopts the seed and the sizes of the blocks, and under kAuto the kind of shuffle.
   void load_state(const LoaderState& state);
 
   struct Shared;

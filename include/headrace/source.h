@@ -49,6 +49,19 @@ class Source {
     int64_t row;
   };
 
+  // How the values are stored.
+  struct Traits {
+    bool remote = false;
+    bool stored = false;     // Whether they lie in a store at all.
+    bool packed = false;     // Whether neighbouring rows can be read together.
+    uint64_t row_bytes = 0;  // About, for a row with all that is stored beside it; 0 if unknown.
+  };
+  // Something that `value` and `describe` use for as long as it is held, and one row's share of it.
+  struct Prepared {
+    std::shared_ptr<const void> owner;
+    uint64_t bytes = 0;
+  };
+
   virtual ~Source() = default;
 
   [[nodiscard]] virtual int64_t size() const = 0;
@@ -56,12 +69,15 @@ class Source {
   [[nodiscard]] virtual uint64_t fingerprint() const = 0;
   // Whether any value is a kHostRow.
   [[nodiscard]] virtual bool needs_host() const { return false; }
+  [[nodiscard]] virtual Traits traits() const { return {}; }
   // Copies every row of a dense column that is at hand to `out`, or returns false.
   [[nodiscard]] virtual bool copy_all(std::span<uint8_t> /*out*/) const { return false; }
 
   // A view names the source and row behind its own. The calls below are made only on those.
   [[nodiscard]] virtual Cell resolve(int64_t row) const { return {this, row}; }
 
+  // Does the reads that `describe` and `value` would make by themselves, such as of an index.
+  [[nodiscard]] virtual Prepared prepare(int64_t /*row*/) const { return {}; }
   // Sets `extent` and returns its store, or returns null if the value is at hand.
   [[nodiscard]] virtual const Store* describe(int64_t /*row*/, Extent& /*extent*/) const {
     return nullptr;

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "headrace/bytes.h"
@@ -20,6 +19,8 @@ struct Extent {
   std::string path;
   uint64_t offset = 0;
   uint64_t size = kToEnd;
+  // That of the object's Status, or 0. A remote store refuses to read another version.
+  uint64_t stamp = 0;
 
   bool operator==(const Extent&) const = default;
 };
@@ -27,32 +28,39 @@ struct Extent {
 // A read of more than this is refused, since it would be a sample that no batch can hold.
 inline constexpr uint64_t kMaxReadSize = uint64_t{2} << 30;
 
-// Bytes by path and range. Implementations are safe to call from many threads.
+// Bytes by path and range. Implementations are safe to call from many threads, and after a fork.
+// Every call waits for its result, and throws Error.
 class Store {
  public:
-  // Gets null, or the reason for the failure.
-  using Completion = std::function<void(std::exception_ptr)>;
+  // Gets the index of an extent and its bytes, which are valid during the call.
+  using Delivery = std::function<void(size_t index, ByteView bytes)>;
+
+  struct Status {
+    uint64_t size = 0;
+    uint64_t stamp = 0;  // Changes when the object does. Never 0.
+    // False if the object might change without its stamp, so that no cache may keep it for long.
+    bool lasting = true;
+  };
 
   enum class EntryKind : uint8_t { kNone, kFile, kFolder };
+  struct Entry {
+    std::string name;
+    Status status = {};  // All 0 unless it comes at no cost.
+  };
   struct Listing {
-    std::vector<std::string> files;  // Names, in no order.
+    std::vector<Entry> files;  // In no order.
     std::vector<std::string> folders;
     // The same for two paths that lead to one folder, so that a walk can tell a loop.
     std::string identity;
   };
 
-  struct Status {
-    uint64_t size = 0;
-    uint64_t stamp = 0;  // Changes when the object does.
-  };
-
   // A new object. Nothing of it is seen until it is finished, and then it is whole and durable.
-  // If finishing throws, the object may still have come to be.
+  // If finishing throws, the object may still come to be.
   class Upload {
    public:
     virtual ~Upload() = default;
     virtual void write(ByteView bytes) = 0;
-    // Finishes it, or returns false if the path is taken.
+    // Finishes it, or returns false if the path is taken, perhaps by a try whose reply was lost.
     [[nodiscard]] virtual bool create() = 0;
     // Finishes it, in place of what is there.
     virtual void replace() = 0;
@@ -62,39 +70,40 @@ class Store {
   class Lease {
    public:
     virtual ~Lease() = default;
+    // Throws Error (kConflict) if the holder was taken for dead.
+    virtual void confirm() {}
   };
 
   virtual ~Store() = default;
 
-  // Fills `out` and then calls `done`, perhaps on another thread. Both arguments must live until
-  // then. Fails if the object is too short.
-  virtual void read(const Extent& extent, Scratch<uint8_t>& out, const Completion& done) const = 0;
+  // Whether each read is a request over a network.
+  [[nodiscard]] virtual bool remote() const { return false; }
 
-  // A hint that the extent will soon be read. It neither waits for the bytes nor fails.
-  virtual void expect(const Extent& /*extent*/) const {}
+  // Returns the bytes, which live in `out`. Fails if the object is too short.
+  virtual ByteView read(const Extent& extent, Scratch<uint8_t>& out) const = 0;
+  // In any order. Extents that lie close together share a read.
+  virtual void read_many(std::span<const Extent> extents, const Delivery& deliver) const;
 
+  // A path with a final slash is never a file.
   [[nodiscard]] virtual EntryKind kind_of(const std::string& path) const = 0;
   [[nodiscard]] virtual Listing list(const std::string& folder) const = 0;
   [[nodiscard]] virtual Status status(const std::string& path) const = 0;
 
+  // The rest refuse to work unless the store can be written.
+
   // The store may gather the bytes at `draft`, which nobody else uses.
   [[nodiscard]] virtual std::unique_ptr<Upload> upload(const std::string& path,
-                                                       const std::string& draft) const = 0;
+                                                       const std::string& draft) const;
   // Null if someone holds it.
-  [[nodiscard]] virtual std::unique_ptr<Lease> try_lease(const std::string& path) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Lease> try_lease(const std::string& path) const;
   // With its parents. Returns false if it was there.
-  virtual bool make_folder(const std::string& path) const = 0;
-  // An object or an empty folder. Returns its size, or nothing if it was not there.
-  virtual std::optional<uint64_t> remove(const std::string& path) const = 0;
-
-  // Reads and waits.
-  ByteView read_now(const Extent& extent, Scratch<uint8_t>& out) const;
+  virtual bool make_folder(const std::string& path) const;
+  // An object, or an empty folder if the path has a final slash. Returns its size, or nothing if it
+  // was not there.
+  virtual std::optional<uint64_t> remove(const std::string& path) const;
 };
 
-// The local file system. Its reads complete before `read` returns.
+// The local file system.
 std::shared_ptr<const Store> file_store();
-
-// The same place, wherever the process goes. Throws Error if it can be no path.
-std::string absolute_path(const std::string& path);
 
 }  // namespace headrace

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/location.h"
+
 namespace headrace {
 
 enum class Operation : uint8_t { kCreate, kAppend, kDeleteRows, kAddColumn };
@@ -24,11 +26,11 @@ struct Commit {
   bool dropped = false;  // By `collect_garbage`, so that it no longer opens.
 };
 
-// Empty if `path` holds no native data set.
-std::optional<int64_t> newest_version(const std::string& path);
+// Empty if the place holds no native data set.
+std::optional<int64_t> newest_version(const Location& location);
 
 // The oldest first.
-std::vector<Commit> history(const std::string& path);
+std::vector<Commit> history(const Location& location);
 
 struct Garbage {
   int64_t versions = 0;
@@ -38,14 +40,14 @@ struct Garbage {
 
 // Drops all but the newest `keep` versions, if that is given. Then removes the files that no
 // remaining version and no running writer needs.
-Garbage collect_garbage(const std::string& path, std::optional<int64_t> keep = {});
+Garbage collect_garbage(const Location& location, std::optional<int64_t> keep = {});
 
 // Gets the work done and all the work, on the caller's thread. It may throw, to stop.
 using ProgressCallback = std::function<void(int64_t done, int64_t total)>;
 
 // Checks every byte of one version, or of all that are not dropped, and finds stored seek points
 // anew. Returns a line for each damaged file.
-std::vector<std::string> verify(const std::string& path, std::optional<int64_t> version = {},
+std::vector<std::string> verify(const Location& location, std::optional<int64_t> version = {},
                                 const ProgressCallback& progress = {});
 
 }  // namespace headrace

@@ -28,8 +28,8 @@ struct WriteOptions {
 class Writer {
  public:
   // Refuses a path that holds anything but the remains of a writer that never committed.
-  static Writer create(const std::string& path, Schema schema, const WriteOptions& options = {});
-  static Writer append(const std::string& path, const WriteOptions& options = {});
+  static Writer create(const Location& location, Schema schema, const WriteOptions& options = {});
+  static Writer append(const Location& location, const WriteOptions& options = {});
 
   Writer(Writer&&) noexcept;
   Writer& operator=(Writer&&) = delete;
@@ -58,9 +58,9 @@ class Writer {
 // Rows are those of `version`, or else of the newest; negative ones count from the end. If anything
 // but an append has been committed since, both fail (kConflict). Rows that such an append brought
 // are kept, and lack the new column.
-int64_t delete_rows(const std::string& path, std::vector<int64_t> rows,
+int64_t delete_rows(const Location& location, std::vector<int64_t> rows,
                     std::optional<int64_t> version = {});
-int64_t add_column(const std::string& path, const ColumnSpec& column, const ValueColumn& values,
+int64_t add_column(const Location& location, const ColumnSpec& column, const ValueColumn& values,
                    std::optional<int64_t> version = {});
 
 // Either of the first two makes images be encoded anew, upright, as JPEG.
@@ -91,7 +91,7 @@ struct Converted {
 
 // Copies a data set to version 1 of a native one. After a run that was cut off, it keeps the shards
 // whose sources have not changed.
-Converted convert(const Dataset& dataset, const std::string& path,
+Converted convert(const Dataset& dataset, const Location& location,
                   const ConvertOptions& options = {});
 
 // An array of height x width x 1 to 4 channels of uint8, as the bytes of a PNG file.

@@ -3,7 +3,14 @@
 from . import transforms
 from ._convert import convert
 from ._dataset import Dataset, concat
-from ._errors import ConflictError, Error, SampleError, SkippedSampleWarning, WorkerError
+from ._errors import (
+    ConflictError,
+    Error,
+    PoorMixWarning,
+    SampleError,
+    SkippedSampleWarning,
+    WorkerError,
+)
 from ._fields import (
     Boxes,
     Bytes,
@@ -38,6 +45,7 @@ __all__ = [
     "Loader",
     "Mask",
     "Object",
+    "PoorMixWarning",
     "SampleError",
     "SkippedSampleWarning",
     "Tensor",

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ._errors import ArgumentError, ArgumentTypeError, MissingPackageError, RowError
 
 PathLike = str | bytes | os.PathLike[str]
+_URL = re.compile(r"[\w.-]+://")
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([KMGT])(i?))?B?", re.IGNORECASE)
 
 
@@ -54,15 +55,17 @@ def byte_size(name: str, value: int | float | str, low: int = 0) -> int:
     return integer(name, value, low, 2**62)
 
 
-def path(value: Any) -> str:
-    """An absolute one."""
+def path(value: Any, urls: bool = False) -> str:
+    """An absolute one, or with `urls` also a URL as it is."""
     if not isinstance(value, (str, bytes, os.PathLike)):
         raise ArgumentTypeError(f"path must be a path, not {value!r}")
     text = os.fsdecode(value)
     if not text:
         raise ArgumentError("the path is empty")
-    if "://" in text and not os.path.exists(text):
-        raise ArgumentError(f"{text.partition('://')[0]}:// is not supported; give a local folder")
+    if _URL.match(text) and not os.path.exists(text):
+        if urls:
+            return text
+        raise ArgumentError(f"give a local path here, not {text.partition('://')[0]}://")
     return str(Path(os.path.expanduser(text)).absolute())
 
 

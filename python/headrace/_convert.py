@@ -10,6 +10,7 @@ from ._cells import Cells
 from ._dataset import Dataset
 from ._errors import ArgumentError, ArgumentTypeError, DataError, SampleError, SkippedSampleWarning
 from ._open import open as open_dataset
+from ._storage import Place, Storage
 from ._terminal import ProgressBar
 
 
@@ -25,6 +26,7 @@ def convert(
     on_error: Literal["raise", "skip"] = "raise",
     threads: int | None = None,
     shard_size: int | str = _writer.SHARD_SIZE,
+    storage: Storage = None,
 ) -> Dataset:
     """Copies a data set to a new native one, on all cores, and opens that.
 
@@ -33,7 +35,7 @@ def convert(
 
     Args:
         dataset: Any Dataset.
-        path: A new or empty folder.
+        path: A new or empty folder, on a disk or on S3.
         schema: Other fields for some columns. Python objects are stored as Json by default.
         compression: As for `create`.
         seek_points: As for `create`.
@@ -42,6 +44,7 @@ def convert(
         on_error: "skip" warns of a bad row and leaves it out.
         threads: None uses all cores.
         shard_size: The most bytes to aim at in a file.
+        storage: For `path`, as for `open`.
     """
     if not isinstance(dataset, Dataset):
         raise ArgumentTypeError(f"convert takes a Dataset, not {type(dataset).__name__}")
@@ -61,12 +64,14 @@ def convert(
     with ProgressBar("convert") as bar:
         if fields != dataset.schema or any(c.needs_host for c in dataset._native.columns()):
             options: dict[str, Any] = {"seek_points": seek_points, "shard_size": shard_size}
-            with _writer.create(path, fields, compression=compression, **options) as writer:
+            with _writer.create(
+                path, fields, compression=compression, storage=storage, **options
+            ) as writer:
                 skipped = _copy_rows(dataset, writer, reencoding, skips, bar)
         else:
             skipped = _native.convert(
                 dataset._native,
-                _arguments.path(path),
+                Place(path, storage).native,
                 _writer.write_options(seek_points, shard_size),
                 _writer.codecs(fields, compression),
                 reencoding,
@@ -76,7 +81,7 @@ def convert(
             )
     for error in skipped:
         warnings.warn(f"skipped {error}", SkippedSampleWarning, stacklevel=2)
-    return open_dataset(path, version=1)
+    return open_dataset(path, version=1, storage=storage)
 
 
 def _copy_rows(

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from . import _arguments, _fields, _native, _pillow, _python_table, _values
 from ._columns import make_column
 from ._errors import ArgumentError, ArgumentTypeError, RowError
+from ._storage import Place
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,7 @@ class Context:
     """What a data set's views inherit."""
 
     tables: Mapping[int, _python_table.PythonTable] = field(default_factory=dict)
-    cache_dir: str | None = None
-    cache_size: int | None = None
+    place: Place | None = None  # Whose cache a loader uses.
     version: int | None = None
 
 

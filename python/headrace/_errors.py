@@ -68,6 +68,12 @@ class SkippedSampleWarning(UserWarning):
     __module__ = "headrace"
 
 
+class PoorMixWarning(UserWarning):
+    """A shuffle of blocks leaves far fewer labels in a batch than an exact one would."""
+
+    __module__ = "headrace"
+
+
 class SampleError(Error, ValueError):
     """One sample cannot be read, decoded or transformed.
 

@@ -9,13 +9,24 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arguments, _native, _ranks, _report, _runners, _state
+from . import _arguments, _mixing, _native, _ranks, _report, _runners, _state
 from ._batches import BatchForm
 from ._dataset import Dataset
-from ._errors import ArgumentError, ArgumentTypeError, SampleError, SkippedSampleWarning
+from ._errors import (
+    ArgumentError,
+    ArgumentTypeError,
+    PoorMixWarning,
+    SampleError,
+    SkippedSampleWarning,
+)
 from ._host import Work
 from ._stats import Recorder
 from ._steps import check_targets_stay_put, plan_steps
+
+_SHUFFLES: dict[Any, _native.ShuffleKind] = {
+    "exact": _native.ShuffleKind.EXACT,
+    "blocks": _native.ShuffleKind.BLOCKS,
+}
 
 
 class Loader:
@@ -26,7 +37,8 @@ class Loader:
     Args:
         dataset: From `open`, `from_arrays` or `from_python`.
         batch_size: Samples in a batch, on each rank.
-        shuffle: Whether each epoch is a new exact permutation.
+        shuffle: "exact" permutes all rows. "blocks" shuffles blocks of rows, and then the rows in a
+            window. True takes blocks where single rows are costly to read.
         seed: For the order and the transforms. All ranks need the same.
         drop_last: Whether to leave out the samples that do not fill a last batch.
         distributed: True to ask torch.distributed and then RANK and WORLD_SIZE, or
@@ -41,12 +53,13 @@ class Loader:
         device: Where the framework puts the batch.
         threads: For native work. None uses this rank's share of the cores, as needed.
         workers: Processes for Python code. 0 runs it on one thread.
-        memory: Bytes, or text such as "2GB", for batches made ahead and for `cache`.
+        memory: Bytes, or text such as "2GB", for what is read and made ahead, and for `cache`.
         cache: "memory" keeps samples as the deterministic head of the transforms leaves them.
         on_error: "raise", or "skip" to warn and list a bad sample in `skipped`.
         with_index: Whether to add the column "index", each sample's row in `dataset`.
         weights: One for each row. An epoch then draws rows with replacement.
         epoch_size: The draws in an epoch, over all ranks. They are with replacement.
+        shuffle_window: The rows that each rank mixes under a shuffle of blocks.
         even_steps: Whether all ranks take the same number of steps.
         stack_images: False gives a list of images, which may then differ in size.
     """
@@ -58,7 +71,7 @@ class Loader:
         dataset: Dataset,
         batch_size: int,
         *,
-        shuffle: bool | Literal["exact"] = False,
+        shuffle: bool | Literal["exact", "blocks"] = False,
         seed: int = 0,
         drop_last: bool = False,
         distributed: bool | tuple[int, int] | None = None,
@@ -76,6 +89,7 @@ class Loader:
         with_index: bool = False,
         weights: ArrayLike | None = None,
         epoch_size: int | None = None,
+        shuffle_window: int | None = None,
         even_steps: bool = True,
         stack_images: bool = True,
     ) -> None:
@@ -94,7 +108,10 @@ class Loader:
         options = self._options = _native.LoaderOptions()
         order = options.order
         order.batch_size = self.batch_size
-        order.shuffle = bool(_arguments.choice("shuffle", shuffle, (False, True, "exact")))
+        order.shuffle = bool(_arguments.choice("shuffle", shuffle, (False, True, *_SHUFFLES)))
+        order.shuffle_kind = _SHUFFLES.get(shuffle, _native.ShuffleKind.AUTO)
+        if shuffle_window is not None:
+            order.shuffle_window = _arguments.integer("shuffle_window", shuffle_window, 1, 2**61)
         order.seed = _arguments.seed(seed)
         order.drop_last = bool(drop_last)
         order.even_steps = bool(even_steps)
@@ -111,10 +128,8 @@ class Loader:
         options.threads = 0 if threads is None else _arguments.integer("threads", threads, 1)
         options.memory = 0 if memory is None else _arguments.byte_size("memory", memory, 1)
         options.cache_in_memory = _arguments.choice("cache", cache, (None, "memory")) is not None
-        if dataset._context.cache_dir is not None:
-            options.set_cache_folder(dataset._context.cache_dir)
-        if dataset._context.cache_size is not None:
-            options.set_cache_size(dataset._context.cache_size)
+        if place := dataset._context.place:
+            options.use_cache_of(place.native, "cache_dir" in place.settings)
 
         steps = plan_steps(dataset, transform, batch_transform, options.cache_in_memory)
         options.phases = [
@@ -173,7 +188,14 @@ class Loader:
     def __iter__(self) -> Iterator[Any]:
         clock, recorder, for_user = time.monotonic, self._recorder, self._form.for_user
         requested = clock()
-        native = _native.Pass(self._core(final=True))
+        core = self._core(final=True)
+        if (
+            recorder.batches == 0
+            and (mix := _mixing.measure(core, self.dataset, False))
+            and mix.poor
+        ):
+            warnings.warn(str(mix), PoorMixWarning, stacklevel=2)
+        native = _native.Pass(core)
         epoch = native.epoch
         runner = _runners.start(native, self._work, self._workers)
         try:
@@ -235,13 +257,16 @@ class Loader:
         stats["threads"] = self._native.threads
         stats["workers"] = self._workers
         stats["cores"] = _native.default_threads()
+        stats["remote"] = self.dataset._native.remote
         stats["skipped"] = len(self.skipped)
         stats["bound_by"] = _report.bound_by(stats)
         return stats
 
     def report(self) -> str:
         """Says what limits the loop, and what to change."""
-        return _report.report(self._summary(), self._work.steps.native_names)
+        text = _report.report(self._summary(), self._work.steps.native_names)
+        mix = _mixing.measure(self._native, self.dataset, True)
+        return text if mix is None else f"{text}\n{mix}"
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Writes the timeline as JSON that Perfetto opens."""

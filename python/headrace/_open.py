@@ -1,7 +1,6 @@
 """The ways to get a Dataset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from . import _arguments, _native, _values
@@ -10,6 +9,7 @@ from ._columns import make_column
 from ._dataset import Context, Dataset, concat
 from ._fields import Field, checked_schema
 from ._python_table import PythonTable
+from ._storage import Place, Storage
 
 
 def open(
@@ -18,17 +18,18 @@ def open(
     format: str | None = None,
     schema: Mapping[str, Field] | None = None,
     version: int | None = None,
-    storage: Mapping[str, Any] | None = None,
+    storage: Storage = None,
     labels: bool | None = None,
 ) -> Dataset:
     """Opens a folder of class folders or of images, a native data set, or a list of them as one.
 
     Args:
-        path: The folder.
+        path: A path, or a URL of s3://, http:// or https://.
         format: "folder", "headrace", or None to detect it.
         schema: How to read columns, such as `{"image": Image(mode="L")}`.
         version: Of a native data set; the newest by default.
-        storage: `cache_dir` and `cache_size` place and bound the seek cache.
+        storage: `endpoint_url`, `region`, `profile`, `anonymous`, `addressing_style`, `ca_bundle`
+            and `retry_seconds` for remote data; `cache_dir` and `cache_size` for the disk cache.
         labels: Whether the subfolders are classes. Needed only if images lie both at the top and
             in subfolders.
     """
@@ -36,35 +37,24 @@ def open(
         options: dict[str, Any] = {"format": format, "schema": schema, "storage": storage}
         return concat([open(each, labels=labels, version=version, **options) for each in path])
     fields = checked_schema(schema or {})
-    settings = dict(storage or {})
-    for key in settings:
-        _arguments.choice("a key of storage", key, ("cache_dir", "cache_size"))
-    folder, size = settings.get("cache_dir"), settings.get("cache_size")
-    context = Context(
-        cache_dir=None if folder is None else _arguments.path(folder),
-        cache_size=None if size is None else _arguments.byte_size("cache_size", size),
-    )
     labels = _arguments.choice("labels", labels, (None, True, False))
-    folder = _arguments.path(path)
+    place = Place(path, storage)
     if version is not None:
         version = _arguments.integer("version", version, 1, 2**62)
     elif format != "folder":  # Pinned, so that a pickle opens the same rows.
-        version = _native.newest_version(folder)
-    return _open(folder, format or "", fields, labels, version, context)
+        version = _native.newest_version(place.native)
+        format = format or ("headrace" if version else None)
+    return _open(place, format or "", fields, labels, version)
 
 
 def _open(
-    path: str,
-    format: str,
-    schema: dict[str, Field],
-    labels: bool | None,
-    version: int | None,
-    context: Context,
+    place: Place, format: str, schema: dict[str, Field], labels: bool | None, version: int | None
 ) -> Dataset:
     fields = {name: field._to_native() for name, field in schema.items()}
-    native = _native.open(path, format, fields, None if labels is None else bool(labels), version)
-    context = replace(context, version=version)
-    return Dataset(native, context, _open, path, format, schema, labels, version, context)
+    labelled = None if labels is None else bool(labels)
+    native = _native.open(place.native, format, fields, labelled, version)
+    context = Context(place=place, version=version)
+    return Dataset(native, context, _open, place, format, schema, labels, version)
 
 
 def from_arrays(**columns: Any) -> Dataset:

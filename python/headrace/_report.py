@@ -37,10 +37,15 @@ def _verdict(stats: dict[str, Any], native_names: list[str]) -> str:
             "Bound by the copy to the device. Send fewer bytes: leave images as uint8 and "
             'normalize them there, or pass dtype="float16" to Normalize.'
         )
+    if cause == "storage" and stats["remote"]:
+        return (
+            "Bound by storage. Give the disk cache room for the data with storage={'cache_size': "
+            "...}, raise memory to read further ahead, or pack loose files with headrace convert."
+        )
     if cause == "storage":
         return (
-            f"Bound by storage. Try threads={4 * threads} to keep more reads in flight, "
-            'cache="memory" if the data fits, or a faster disk.'
+            'Bound by storage. Pass cache="memory" if the data fits, pack it with headrace convert '
+            'and pass shuffle="blocks", or use a faster disk.'
         )
     if cause == "decoding":
         return (

@@ -13,13 +13,17 @@ _HASHES = ("dataset_fingerprint", "weights_fingerprint")
 
 
 def to_dict(state: _native.LoaderState) -> dict[str, Any]:
-    return {
+    saved = {
         "version": _VERSION,
         "seed": state.seed if state.seed < 2**53 else str(state.seed),
         "shuffle": state.shuffle,
         **{name: getattr(state, name) for name in _COUNTS},
         **{name: f"{getattr(state, name):016x}" for name in _HASHES},
     }
+    if state.blocks is not None:
+        saved["block_rows"], saved["window_rows"] = state.blocks.rows, state.blocks.window
+        saved["dealings"] = [list(dealing.fields()) for dealing in state.dealings]
+    return saved
 
 
 def from_dict(saved: Mapping[str, Any]) -> _native.LoaderState:
@@ -35,6 +39,9 @@ def from_dict(saved: Mapping[str, Any]) -> _native.LoaderState:
             setattr(state, name, _arguments.integer(name, saved[name], 0, 2**62))
         for name in _HASHES:
             setattr(state, name, int(saved[name], 16))
+        if state.shuffle == "blocks":
+            state.blocks = _native.Blocks(saved["block_rows"], saved["window_rows"])
+            state.dealings = [_native.Dealing(*fields) for fields in saved["dealings"]]
     except KeyError as error:
         raise ArgumentError(f"this is not a Loader's state: it has no {error}") from None
     except (TypeError, ValueError) as error:

@@ -9,19 +9,22 @@ from . import _arguments, _fields, _native, _values, _writer
 from ._arguments import PathLike
 from ._cells import Cells
 from ._columns import make_column
+from ._storage import Place, Storage
 from ._terminal import ProgressBar
 
 _EPOCH = datetime.datetime.fromtimestamp(0, datetime.timezone.utc)
 
 
-def delete_rows(path: PathLike, indices: ArrayLike, *, version: int | None = None) -> int:
+def delete_rows(
+    path: PathLike, indices: ArrayLike, *, version: int | None = None, storage: Storage = None
+) -> int:
     """Commits a version without these rows, and returns its number.
 
     `indices` count the rows of `version`, which is the newest by default. If anything but an append
     has been committed since, it raises ConflictError.
     """
     rows = _arguments.rows(indices, "delete_rows")
-    return _native.delete_rows(_arguments.path(path), rows, _version(version))
+    return _native.delete_rows(Place(path, storage).native, rows, _version(version))
 
 
 def add_column(
@@ -32,6 +35,7 @@ def add_column(
     field: _fields.Field | None = None,
     compression: _writer.Codec | None = None,
     version: int | None = None,
+    storage: Storage = None,
 ) -> int:
     """Commits a version with one more column, and returns its number.
 
@@ -43,10 +47,10 @@ def add_column(
         field = _fields.Json() if isinstance(field, _fields.Object) else field
     (column,) = _writer.column_specs(_fields.checked_schema({name: field}), compression)
     cells = Cells(name, column.field).many(values)
-    return _native.add_column(_arguments.path(path), column, cells, _version(version))
+    return _native.add_column(Place(path, storage).native, column, cells, _version(version))
 
 
-def history(path: PathLike) -> list[dict[str, Any]]:
+def history(path: PathLike, *, storage: Storage = None) -> list[dict[str, Any]]:
     """For each version, the oldest first: its version, id, operation, time, rows and dropped."""
     return [
         {
@@ -57,25 +61,25 @@ def history(path: PathLike) -> list[dict[str, Any]]:
             "rows": commit.rows,
             "dropped": commit.dropped,
         }
-        for commit in _native.history(_arguments.path(path))
+        for commit in _native.history(Place(path, storage).native)
     ]
 
 
-def gc(path: PathLike, *, keep: int | None = None) -> dict[str, int]:
+def gc(path: PathLike, *, keep: int | None = None, storage: Storage = None) -> dict[str, int]:
     """Removes the files that no version and no running writer needs.
 
     With `keep`, it first drops all but that many of the newest versions. Returns the numbers of
     versions, files and bytes that went.
     """
     count = None if keep is None else _arguments.integer("keep", keep, 1, 2**62)
-    versions, files, size = _native.collect_garbage(_arguments.path(path), count)
+    versions, files, size = _native.collect_garbage(Place(path, storage).native, count)
     return {"versions": versions, "files": files, "bytes": size}
 
 
-def verify(path: PathLike, *, version: int | None = None) -> list[str]:
+def verify(path: PathLike, *, version: int | None = None, storage: Storage = None) -> list[str]:
     """Checks every byte of one version, or of all. Returns a line for each damaged file."""
     with ProgressBar("verify") as bar:
-        return _native.verify(_arguments.path(path), _version(version), bar.show)
+        return _native.verify(Place(path, storage).native, _version(version), bar.show)
 
 
 def _version(version: int | None) -> int | None:

@@ -10,6 +10,7 @@ from . import _arguments, _fields, _native, _values
 from ._arguments import PathLike
 from ._cells import Cells
 from ._errors import ArgumentError, ColumnError
+from ._storage import Place, Storage
 
 Codec = Literal["raw", "lz4", "zstd"]
 Compression = Codec | Mapping[str, Codec] | None
@@ -36,6 +37,8 @@ class Writer:
     def __del__(self) -> None:
         if self._native is not None and self._pending == os.getpid():
             warnings.warn("a writer was never closed, so its rows are lost", RuntimeWarning, 1)
+        if self._native is not None:
+            self._native.abort()  # Which waits for the store without holding up other threads.
 
     def __enter__(self) -> "Writer":
         return self
@@ -109,28 +112,34 @@ def create(
     compression: Compression = None,
     seek_points: bool = True,
     shard_size: int | str = SHARD_SIZE,
+    storage: Storage = None,
 ) -> Writer:
     """Starts a native data set at a path that holds nothing.
 
     Args:
-        path: A new or empty folder.
+        path: A new or empty folder, on a disk or on S3.
         schema: The field of each column.
         compression: "raw", "lz4" or "zstd", or a dict of those by column. Image files are stored
             as they are.
         seek_points: Whether to check each JPEG to its end and store its seek points.
         shard_size: The bytes after which a new file is begun.
+        storage: As for `open`.
     """
     columns = column_specs(_fields.checked_schema(schema), compression)
     options = write_options(seek_points, shard_size)
-    return Writer(_native.Writer.create(_arguments.path(path), columns, options))
+    return Writer(_native.Writer.create(Place(path, storage).native, columns, options))
 
 
 def append(
-    path: PathLike, *, seek_points: bool = True, shard_size: int | str = SHARD_SIZE
+    path: PathLike,
+    *,
+    seek_points: bool = True,
+    shard_size: int | str = SHARD_SIZE,
+    storage: Storage = None,
 ) -> Writer:
     """Adds rows to a native data set. Many processes may do so at once."""
     options = write_options(seek_points, shard_size)
-    return Writer(_native.Writer.append(_arguments.path(path), options))
+    return Writer(_native.Writer.append(Place(path, storage).native, options))
 
 
 def write_options(seek_points: bool, shard_size: int | str) -> _native.WriteOptions:

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <string>
 #include <thread>
+
+#include "base/environment.h"
+#include "base/text.h"
 
 namespace headrace {
 namespace {
@@ -46,12 +48,8 @@ GroupLimits own_limits() {
 
 // As torchrun and Open MPI tell it. Slurm gives each task cores of its own instead.
 int local_ranks() {
-  for (const char* name : {"LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"}) {
-    if (const char* text = std::getenv(name)) {  // NOLINT(concurrency-mt-unsafe)
-      return static_cast<int>(std::clamp(std::strtol(text, nullptr, 10), 1L, 4096L));
-    }
-  }
-  return 1;
+  const std::string text = variable({"LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"});
+  return std::clamp(integer_in<int>(text).value_or(1), 1, 4096);
 }
 
 }  // namespace

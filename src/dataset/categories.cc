@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/fail.h"
-#include "dataset/sample_reader.h"
+#include "dataset/row_scanner.h"
 
 namespace headrace {
 namespace {
@@ -52,11 +52,9 @@ Categories number_texts(const Dataset& dataset, const Column& column) {
   Categories result{
       Value::allocate(Value::Kind::kArray, DType::kInt64, {dataset.size()}), {}, true};
   const std::span codes(result.codes.writable<int64_t>(), dataset.size());
-  const Dataset alone({column});
-  SampleReader reader;
-  Sample sample;
+  RowScanner scanner(Dataset({column}), 0, dataset.size());
   for (int64_t row = 0; row < dataset.size(); ++row) {
-    naming_row(dataset, row, [&] { reader.read(alone, row, sample); });
+    const Sample& sample = *naming_row(dataset, row, [&] { return &scanner.read(row); });
     codes[row] = Categories::kMissing;
     if (sample[0].value.kind == Value::Kind::kMissing) continue;
     const std::string_view text = text_of(sample[0].value.bytes);

@@ -20,6 +20,20 @@ class JoinedRows final : public View {
     return std::ranges::any_of(parts_, &Source::needs_host);
   }
 
+  [[nodiscard]] Traits traits() const override {
+    Traits all;
+    __uint128_t bytes = 0;
+    for (const SourcePtr& part : parts_) {
+      const Traits traits = part->traits();
+      all.remote |= traits.remote;
+      all.stored |= traits.stored;
+      all.packed |= traits.packed;
+      bytes += __uint128_t{traits.row_bytes} * part->size();
+    }
+    all.row_bytes = static_cast<uint64_t>(bytes / std::max<int64_t>(size(), 1));
+    return all;
+  }
+
   [[nodiscard]] uint64_t fingerprint() const override {
     uint64_t hash = 0;
     for (const SourcePtr& part : parts_) hash = make_key({hash, part->fingerprint()});

@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 #include "base/hash.h"
-#include "dataset/sample_reader.h"
+#include "dataset/row_scanner.h"
 
 namespace headrace {
 
@@ -44,6 +44,13 @@ uint64_t Dataset::fingerprint() const {
   return hash64(bytes_of_items(parts), size_);
 }
 
+const Column& Dataset::heaviest() const {
+  return *std::ranges::max_element(*columns_, {}, [](const Column& column) {
+    const Source::Traits traits = column.source->traits();
+    return std::tuple(traits.remote, traits.stored, traits.row_bytes);
+  });
+}
+
 std::string Dataset::location(int64_t row) const {
   for (const Column& column : *columns_) {
     const Source::Cell cell = column.source->resolve(row);
@@ -77,13 +84,10 @@ ValueColumn Dataset::values(std::string_view name) const {
   } else {
     result.list.reserve(size_);
   }
-  const Dataset alone({wanted});
-  SampleReader reader;
-  Sample sample;
+  RowScanner scanner(Dataset({wanted}), 0, size_);
   uint8_t* out = result.stacked.writable();
   for (int64_t row = 0; row < size_; ++row) {
-    naming_row(*this, row, [&] { reader.read(alone, row, sample); });
-    const Value& value = sample.front().value;
+    const Value& value = naming_row(*this, row, [&] { return &scanner.read(row); })->front().value;
     if (!result.is_list() && value.kind == Value::Kind::kMissing) {
       for (int64_t i = 0; i < row; ++i) result.list.push_back(result.stacked.row(i).copy());
       result.stacked = {};

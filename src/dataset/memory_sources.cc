@@ -31,6 +31,7 @@ class ArraySource final : public Source {
   }
 
   [[nodiscard]] int64_t size() const override { return array_.shape[0]; }
+  [[nodiscard]] Traits traits() const override { return {.packed = true, .row_bytes = row_bytes_}; }
 
   // A large array may be a file, which should not be read whole for this.
   [[nodiscard]] uint64_t fingerprint() const override {

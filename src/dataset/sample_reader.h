@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "dataset/fetched.h"
 #include "headrace/dataset.h"
 #include "headrace/error.h"
 
@@ -11,8 +12,8 @@ namespace headrace {
 // Fetches the rows of a data set into buffers that it reuses. Use one on each thread.
 class SampleReader {
  public:
-  // Values without an owner are valid until the next call, and while `dataset` lives.
-  void read(const Dataset& dataset, int64_t row, Sample& sample);
+  // Values without an owner are valid until the next call, and while `dataset` and `ahead` live.
+  void read(const Dataset& dataset, int64_t row, Sample& sample, const Fetched& ahead = {});
 
   // From now on, values of the column that are stored in tiles come without their bytes.
   void leave_tiles(size_t column);
@@ -22,8 +23,8 @@ class SampleReader {
   // Has the CPU fetch the values of a row that are in memory, without waiting for them.
   static void prefetch(const Dataset& dataset, int64_t row);
 
-  // Tells the stores which bytes a row will need.
-  void expect(const Dataset& dataset, int64_t row);
+  // Whether many reads have had to wait for a disk, since it last said so.
+  bool take_slow();
 
   // The seconds spent waiting for stores since the last call.
   double take_seconds() { return std::exchange(seconds_, 0); }
@@ -32,13 +33,17 @@ class SampleReader {
   struct Fetch {
     const Store* store = nullptr;
     Extent extent;
-    Scratch<uint8_t> bytes;
+    Scratch<uint8_t> room;
+    ByteView bytes;
     bool leaves_tiles = false;  // These two belong to the column of the same index.
     std::shared_ptr<const Tiles> tiles;
   };
 
+  void read_timed(Fetch& fetch);
+
   std::vector<Fetch> fetches_;
-  Extent expected_;
+  bool suspect_ = false;
+  int slowness_ = 0;
   double seconds_ = 0;
 };
 
@@ -46,6 +51,7 @@ inline constexpr std::string_view kSkipAdvice = "pass on_error=\"skip\" to go on
 
 // Whether an error is the fault of one sample, rather than of the machine or the caller.
 inline bool blames_sample(const Error& error) {
+  if (dynamic_cast<const StoreError*>(&error) != nullptr) return false;
   return error.kind() == ErrorKind::kBadData || error.kind() == ErrorKind::kNotFound ||
          error.kind() == ErrorKind::kPermission;
 }

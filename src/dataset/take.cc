@@ -31,6 +31,7 @@ class PickedRows final : public View {
 
   [[nodiscard]] int64_t size() const override { return picks_->count; }
   [[nodiscard]] bool needs_host() const override { return base_->needs_host(); }
+  [[nodiscard]] Traits traits() const override { return base_->traits(); }
   [[nodiscard]] Cell resolve(int64_t row) const override { return base_->resolve((*picks_)[row]); }
 
   [[nodiscard]] uint64_t fingerprint() const override {

@@ -5,9 +5,13 @@
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/tasks.h"
+#include "base/text.h"
 
 namespace headrace {
 namespace {
+
+constexpr size_t kMaxDepth = 32;
 
 bool hidden(std::string_view name) { return name.starts_with('.') || name == "__MACOSX"; }
 
@@ -18,11 +22,7 @@ bool names_image(std::string_view name) {
       "gif", "tif",  "tiff", "ppm",  "pgm", "pbm",  "pnm", "avif"};
   const size_t dot = name.rfind('.');
   if (dot == std::string_view::npos || hidden(name)) return false;
-  std::string extension(name.substr(dot + 1));
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return std::ranges::find(kExtensions, extension) != kExtensions.end();
+  return std::ranges::find(kExtensions, lower_case(name.substr(dot + 1))) != kExtensions.end();
 }
 
 // The relative paths of the samples, end to end in one string.
@@ -31,13 +31,17 @@ struct FileList {
   std::string root;  // With a final slash.
   std::string paths;
   std::vector<size_t> starts{0};
+  std::vector<uint64_t> stamps;  // Only of a remote store's files.
+  uint64_t bytes = 0;            // Of all, if the listing tells.
 
   [[nodiscard]] int64_t size() const { return std::ssize(starts) - 1; }
   [[nodiscard]] std::string_view path(int64_t row) const {
     return std::string_view(paths).substr(starts[row], starts[row + 1] - starts[row]);
   }
-  void add(std::string_view folder, const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
+  void add(std::string_view folder, const std::vector<Store::Entry>& entries) {
+    for (const auto& [name, status] : entries) {
+      if (store->remote()) stamps.push_back(status.stamp);
+      bytes += status.size;
       paths.append(folder).append(folder.empty() ? "" : "/").append(name);
       starts.push_back(paths.size());
     }
@@ -47,19 +51,20 @@ struct FileList {
 // The images and the folders in one folder, each sorted.
 Store::Listing list_visible(const Store& store, const std::string& folder) {
   Store::Listing listing = store.list(folder);
-  std::erase_if(listing.files, [](const std::string& name) { return !names_image(name); });
+  std::erase_if(listing.files, [](const Store::Entry& file) { return !names_image(file.name); });
   std::erase_if(listing.folders, hidden);
-  std::ranges::sort(listing.files);
+  std::ranges::sort(listing.files, {}, &Store::Entry::name);
   std::ranges::sort(listing.folders);
   return listing;
 }
 
-using ImagesByFolder = std::map<std::string, std::vector<std::string>>;
+using ImagesByFolder = std::map<std::string, std::vector<Store::Entry>>;
 
 void walk(const FileList& files, const std::string& folder, std::vector<std::string>& ancestors,
           ImagesByFolder& found) {
   Store::Listing listing = list_visible(*files.store, files.root + folder);
-  if (std::ranges::find(ancestors, listing.identity) != ancestors.end()) {
+  // A web server hides that two paths lead to one folder.
+  if (std::ranges::count(ancestors, listing.identity) > 0 || ancestors.size() > kMaxDepth) {
     fail_data("{}{} links back to a folder that holds it, so its images would repeat without end",
               files.root, folder);
   }
@@ -92,10 +97,14 @@ class ImageFiles final : public FileSource {
  public:
   using FileSource::FileSource;
 
+  [[nodiscard]] Traits traits() const override {
+    return {files().store->remote(), true, false, files().bytes / size()};
+  }
   [[nodiscard]] const Store* describe(int64_t row, Extent& extent) const override {
     extent.path.assign(files().root).append(files().path(row));
     extent.offset = 0;
     extent.size = Extent::kToEnd;
+    extent.stamp = files().stamps.empty() ? 0 : files().stamps[row];
     return files().store.get();
   }
   [[nodiscard]] Value value(int64_t /*row*/, ByteView fetched) const override {
@@ -124,12 +133,19 @@ Dataset open_folder(std::shared_ptr<const Store> store, const std::string& path,
   const int64_t loose = files->size();
 
   const auto labels = std::make_shared<std::vector<int64_t>>();
-  std::vector<std::string> ancestors = {top.identity};
-  for (size_t label = 0; label < top.folders.size(); ++label) {
-    ImagesByFolder found;
-    walk(*files, top.folders[label], ancestors, found);
-    for (const auto& [folder, names] : found) files->add(folder, names);
-    labels->resize(files->size(), static_cast<int64_t>(label));
+  // Many classes at once, since a listing may wait for a network, but not all, for their memory.
+  constexpr int64_t kClassesAtOnce = 256;
+  for (int64_t first = 0; first < std::ssize(top.folders); first += kClassesAtOnce) {
+    std::vector<ImagesByFolder> found(std::min(kClassesAtOnce, std::ssize(top.folders) - first));
+    const int threads = files->store->remote() ? kWaitingThreads : 0;
+    run_tasks(std::ssize(found), threads, 0, {}, [&](int64_t task, TaskState& /*state*/) {
+      std::vector<std::string> ancestors = {top.identity};
+      walk(*files, top.folders[first + task], ancestors, found[task]);
+    });
+    for (int64_t i = 0; i < std::ssize(found); ++i) {
+      for (const auto& [folder, entries] : found[i]) files->add(folder, entries);
+      labels->resize(files->size(), first + i);
+    }
   }
   if (files->size() == 0) {
     fail(ErrorKind::kNotFound, "no image files (.jpg, .png, .webp and the like) in {}{}",

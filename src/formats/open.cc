@@ -29,13 +29,18 @@ Dataset apply_schema(Dataset dataset, const std::map<std::string, Field>& schema
 
 }  // namespace
 
-Dataset open(const std::string& path, const OpenOptions& options) {
+Dataset open(const Location& location, const OpenOptions& options) {
   if (!options.format.empty() && options.format != "folder" && options.format != "headrace") {
     fail_argument("unknown format '{}'; the formats are: folder, headrace", options.format);
   }
-  const auto catalog = std::make_shared<const native::Catalog>(path);
-  const std::shared_ptr<const Store> store = file_store();
-  switch (store->kind_of(path)) {
+  const std::string& path = location.path();
+  const auto catalog = std::make_shared<const native::Catalog>(location, true);
+  if (options.format.empty() ? catalog->exists() : options.format == "headrace") {
+    if (options.labels) fail_argument("labels is for folders of images, and {} is not one", path);
+    return apply_schema(native::open_version(catalog, catalog->open(options.version)),
+                        options.schema);
+  }
+  switch (location.store()->kind_of(path)) {
     case Store::EntryKind::kNone:
       fail(ErrorKind::kNotFound, "no such file or folder: {}", path);
     case Store::EntryKind::kFile:
@@ -44,13 +49,8 @@ Dataset open(const std::string& path, const OpenOptions& options) {
     case Store::EntryKind::kFolder:
       break;
   }
-  if (options.format.empty() ? catalog->exists() : options.format == "headrace") {
-    if (options.labels) fail_argument("labels is for folders of images, and {} is not one", path);
-    return apply_schema(native::open_version(catalog, catalog->open(options.version)),
-                        options.schema);
-  }
   if (options.version) fail_argument("{} has no versions, since it is not a native data set", path);
-  return apply_schema(open_folder(store, catalog->root(), options), options.schema);
+  return apply_schema(open_folder(location.pinned_store(), path, options), options.schema);
 }
 
 }  // namespace headrace

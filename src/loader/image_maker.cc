@@ -32,7 +32,7 @@ class TimedReader final : public RowReader {
 
 ImagePlan& ImageMaker::open_encoded(const Value& image, const Field& field) {
   const double start = now();
-  const ImageHeader header = decoder_.open(image.bytes, seek_cache_.get(), image.seek_points);
+  const ImageHeader header = decoder_.open(image.bytes, seek_cache_, image.seek_points);
   decode_seconds_ += now() - start;
   planes_ = header.channels;
   plan_.reset(header.size, field.channels, DType::kUint8,

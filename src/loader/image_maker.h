@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <utility>
 
 #include "headrace/decoder.h"
@@ -13,8 +12,7 @@ namespace headrace {
 // Takes an image value, encoded or not, through a plan. Use one on each thread.
 class ImageMaker {
  public:
-  explicit ImageMaker(std::unique_ptr<Cache> seek_cache = nullptr)
-      : seek_cache_(std::move(seek_cache)) {}
+  explicit ImageMaker(Cache* seek_cache = nullptr) : seek_cache_(seek_cache) {}
 
   // Each returns a plan that shows the image as it is, to which the caller adds transforms. The
   // value's bytes must live until `render`.
@@ -37,7 +35,7 @@ class ImageMaker {
   void read_tiles(const Tiles& tiles, const Box& box);
   void render_encoded(const Renderer::Output& output);
 
-  std::unique_ptr<Cache> seek_cache_;
+  Cache* seek_cache_;
   Decoder decoder_;
   Renderer renderer_;
   ImagePlan plan_;

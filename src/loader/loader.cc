@@ -6,6 +6,7 @@
 #include "base/machine.h"
 #include "loader/pass.h"
 #include "loader/shared.h"
+#include "loader/shuffling.h"
 #include "loader/worker.h"
 
 namespace headrace {
@@ -34,7 +35,9 @@ Loader::Shared::Shared(Dataset given_dataset, LoaderOptions given_options)
       recipe(dataset, options.phases),
       threads(checked_threads(options.threads)),
       ahead_bytes(options.memory > 0 ? options.memory : kDefaultAheadBytes),
-      seed(options.order.seed) {
+      seek_cache(open_disk_cache(options.seek_cache)),
+      seed(options.order.seed),
+      blocks(blocks_for(whole_dataset.traits(), dataset.size(), options.order)) {
   if (options.cache_in_memory) {
     const uint64_t memory =
         options.memory > 0 ? std::min(options.memory, usable_memory()) : usable_memory() / 2;
@@ -79,11 +82,14 @@ void Loader::set_epoch(int64_t epoch) {
 
 LoaderState Loader::state() const {
   const Sampler& sampler = shared_->sampler;
-  const Progress::Place place = shared_->progress.delivered();
+  const Progress::Place& place = shared_->progress.delivered();
   std::optional<uint64_t>& fingerprint = shared_->fingerprint;
   if (!fingerprint) fingerprint = shared_->whole_dataset.fingerprint();
-  return {shared_->seed,  place.epoch,          place.position, std::string(sampler.kind()),
-          sampler.rows(), sampler.epoch_size(), *fingerprint,   sampler.weights_fingerprint()};
+  return {shared_->seed,  place.epoch,
+          place.position, shared_->blocks,
+          place.dealings, std::string(shared_->blocks ? "blocks" : sampler.kind()),
+          sampler.rows(), sampler.epoch_size(),
+          *fingerprint,   sampler.weights_fingerprint()};
 }
 
 void Loader::load_state(const LoaderState& state) {
@@ -95,7 +101,11 @@ void Loader::load_state(const LoaderState& state) {
   if (state.dataset_fingerprint != own.dataset_fingerprint) {
     fail_argument("the state is that of another data set: the size is the same, but not the rows");
   }
-  if (state.shuffle != own.shuffle) {
+  // The data may have been copied to or from a disk, where the other kind is usual.
+  const bool adopts = shared_->options.order.shuffle_kind == ShuffleKind::kAuto &&
+                      shared_->sampler.kind() == "exact" &&
+                      (state.shuffle == "exact" || state.shuffle == "blocks");
+  if (state.shuffle != own.shuffle && !adopts) {
     fail_argument("the state has the shuffle '{}', but this loader has '{}'", state.shuffle,
                   own.shuffle);
   }
@@ -109,9 +119,33 @@ void Loader::load_state(const LoaderState& state) {
   }
   // Fails if the rest of the epoch cannot be dealt to these ranks.
   static_cast<void>(Deal(shared_->options.order, state.position, own.epoch_size));
+  const std::optional<Blocks>& blocks = state.blocks;
+  if (blocks.has_value() != (state.shuffle == "blocks") ||
+      (blocks && (blocks->rows < 1 || blocks->window < 1 || blocks->window > int64_t{1} << 61))) {
+    fail_argument("the state is damaged: its blocks do not fit its shuffle");
+  }
+  const Progress::Place place{state.epoch, state.position, state.dealings};
+  static_cast<void>(
+      shared_->sampler.epoch(state.seed, shared_->sampler.dealt(place, blocks), blocks));
   shared_->seed = state.seed;
-  shared_->progress.jump({state.epoch, state.position});
+  shared_->blocks = blocks;
+  shared_->progress.jump(place);
 }
+
+std::vector<int64_t> Loader::rows_of(int64_t epoch, int64_t step) const {
+  const Sampler& sampler = shared_->sampler;
+  const Deal deal(shared_->options.order, 0, sampler.epoch_size());
+  if (step < 0 || step >= deal.steps()) fail(ErrorKind::kOutOfRange, "there is no step {}", step);
+  const Sampler::Epoch order =
+      sampler.epoch(shared_->seed, sampler.dealt({epoch}, shared_->blocks), shared_->blocks);
+  std::vector<int64_t> rows;
+  for (auto [position, end] = deal.batch(step); position < end; ++position) {
+    rows.push_back(order.draw(position).row);
+  }
+  return rows;
+}
+
+std::optional<Blocks> Loader::blocks() const { return shared_->blocks; }
 
 const ValueColumn& Batch::operator[](std::string_view name) const {
   const auto found = std::ranges::find(columns, name, &ValueColumn::name);

@@ -55,9 +55,13 @@ bool MemoryCache::full() const {
   return std::atomic_ref(*used_).load(std::memory_order_relaxed) >= memory_.size();
 }
 
+uint64_t MemoryCache::offset_of(int64_t row) const {
+  if (row >= std::ssize(offsets_)) return 0;
+  return std::atomic_ref(offsets_[row]).load(std::memory_order_acquire);
+}
+
 bool MemoryCache::get(int64_t row, Sample& sample, Transposed& transposed) const {
-  if (row >= std::ssize(offsets_)) return false;
-  const uint64_t offset = std::atomic_ref(offsets_[row]).load(std::memory_order_acquire);
+  const uint64_t offset = offset_of(row);
   if (offset == 0) return false;
   const auto& record = *reinterpret_cast<const RecordHead*>(&memory_[offset]);
   transposed = record.transposed;

@@ -20,11 +20,14 @@ class MemoryCache {
   ~MemoryCache();
 
   [[nodiscard]] bool full() const;
+  [[nodiscard]] bool has(int64_t row) const { return offset_of(row) != 0; }
   // The values point into the cache.
   [[nodiscard]] bool get(int64_t row, Sample& sample, Transposed& transposed) const;
   void put(int64_t row, const Sample& sample, Transposed transposed);
 
  private:
+  [[nodiscard]] uint64_t offset_of(int64_t row) const;
+
   std::span<uint8_t> memory_;
   uint64_t* used_ = nullptr;
   std::span<uint64_t> offsets_;  // Of each row's record; 0 for none.

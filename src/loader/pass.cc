@@ -8,10 +8,10 @@ namespace headrace {
 
 Pass::State::State(std::shared_ptr<Loader::Shared> loader)
     : shared(std::move(loader)),
-      start(shared->progress.next_start()),
+      start(shared->sampler.dealt(shared->progress.next_start(), shared->blocks)),
       deal(shared->options.order, start.position, shared->sampler.epoch_size()),
-      epoch(shared->sampler.epoch(shared->seed, start.epoch)),
-      ticket(shared->progress.begin_pass()) {
+      epoch(shared->sampler.epoch(shared->seed, start, shared->blocks)),
+      ticket(shared->progress.begin_pass(start)) {
   schedule(0, 1);
 }
 
@@ -19,7 +19,7 @@ void Pass::State::schedule(int64_t first_step, int64_t new_stride) {
   step = first_step;
   stride = new_stride;
   process = getpid();
-  scheduler = std::make_shared<Scheduler>(shared, deal, epoch, step, stride);
+  scheduler = std::make_shared<Scheduler>(shared, Steps{deal, epoch, step, stride, shared->blocks});
 }
 
 Pass::Pass(std::shared_ptr<State> state) : state_(std::move(state)) {}

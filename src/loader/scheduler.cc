@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/arithmetic.h"
 #include "base/clock.h"
+#include "base/waiting.h"
 #include "loader/worker.h"
 
 namespace headrace {
@@ -17,9 +17,6 @@ constexpr double kChunkSeconds = 150e-6;
 // Small batches are made this far ahead, so that threads are woken once for many.
 constexpr size_t kMinAheadBytes = size_t{4} << 20;
 constexpr size_t kMaxDepth = 64;
-// A photograph comes from the page cache in a fifth of this.
-constexpr double kSlowReadSeconds = 80e-6;
-constexpr int64_t kExpectedSamples = 64;
 
 size_t bytes_in(const Batch& batch) {
   size_t bytes = 1;
@@ -34,14 +31,13 @@ double seconds_in(const BatchTimes& times) { return times.read + times.decode + 
 
 }  // namespace
 
-Scheduler::Scheduler(std::shared_ptr<Loader::Shared> shared, const Deal& deal,
-                     const Sampler::Epoch& epoch, int64_t first_step, int64_t stride)
+Scheduler::Scheduler(std::shared_ptr<Loader::Shared> shared, Steps steps)
     : shared_(std::move(shared)),
-      deal_(deal),
-      epoch_(epoch),
-      stride_(stride),
-      next_step_(first_step),
-      depth_(shared_->options.memory > 0 ? 1 : 2) {}
+      steps_(std::move(steps)),
+      batch_size_(std::min(shared_->options.order.batch_size, shared_->sampler.epoch_size())),
+      next_step_(steps_.first_step),
+      depth_(shared_->options.memory > 0 ? 1 : 2),
+      slow_reads_(shared_->dataset.traits().remote) {}
 
 bool Scheduler::deliverable() const {
   return closed_ || (!slots_.empty() && slots_.front()->stage == Slot::Stage::kReady);
@@ -90,12 +86,15 @@ void Scheduler::close() {
       thread.join();
     }
   }
+  std::shared_ptr<ReadAhead> read_ahead;  // Ends after the lock.
+  const std::scoped_lock lock(mutex_);
+  read_ahead.swap(read_ahead_);
 }
 
 // The samples that a thread could start on now.
 int64_t Scheduler::backlog() const {
   const int64_t steps_left =
-      std::max<int64_t>(deal_.steps() - next_step_ + stride_ - 1, 0) / stride_;
+      std::max<int64_t>(steps_.deal.steps() - next_step_ + steps_.stride - 1, 0) / steps_.stride;
   const int64_t room = std::max<int64_t>(static_cast<int64_t>(depth_) - std::ssize(slots_), 0);
   size_t samples = std::min(room, steps_left) * shared_->options.order.batch_size;
   if (!slots_.empty()) samples += slots_.back()->jobs.size() - slots_.back()->claimed;
@@ -103,23 +102,13 @@ int64_t Scheduler::backlog() const {
   return static_cast<int64_t>(samples);
 }
 
-// Once reads have been slow, each sample announces its like in a later batch, so that the disk has
-// many requests to work on.
-Deal::Range Scheduler::to_expect(const Chunk& chunk) const {
-  const int64_t steps_ahead = divide_up<int64_t>(kExpectedSamples, std::ssize(chunk.slot->jobs));
-  const int64_t step = chunk.slot->batch.step + steps_ahead * stride_;
-  if (!slow_reads_ || !chunk.fresh || step >= deal_.steps()) return {};
-  const auto [begin, end] = deal_.batch(step);
-  return {begin + static_cast<int64_t>(chunk.begin),
-          std::min(begin + static_cast<int64_t>(chunk.end), end)};
-}
-
 void Scheduler::call_worker() {
   if (idle_ > 0) {
     --idle_;
     ++calls_;
     work_changed_.notify_one();
-  } else if (!closed_ && std::ssize(threads_) < std::max<int64_t>(shared_->threads / stride_, 1)) {
+  } else if (!closed_ &&
+             std::ssize(threads_) < std::max<int64_t>(shared_->threads / steps_.stride, 1)) {
     try {
       threads_.emplace_back([self = shared_from_this()] { self->work(); });
     } catch (const std::system_error&) {
@@ -132,7 +121,7 @@ void Scheduler::open_slot() {
   if (spare_slots_.empty()) spare_slots_.push_back(std::make_unique<Slot>(*shared_));
   Slot& slot = *spare_slots_.back();
   slot.stage = Slot::Stage::kBuilding;
-  slot.positions = deal_.batch(next_step_);
+  slot.positions = steps_.deal.batch(next_step_);
   slot.jobs.resize(slot.positions.size());
   slot.claimed = slot.ended = 0;
   slot.builder.reset(slot.jobs.size());
@@ -141,7 +130,7 @@ void Scheduler::open_slot() {
   slot.batch.times.started = now();
   slots_.push_back(std::move(spare_slots_.back()));
   spare_slots_.pop_back();
-  next_step_ += stride_;
+  next_step_ += steps_.stride;
 }
 
 std::optional<Scheduler::Chunk> Scheduler::claim() {
@@ -151,18 +140,22 @@ std::optional<Scheduler::Chunk> Scheduler::claim() {
     return chunk;
   }
   if (slots_.empty() || slots_.back()->claimed == slots_.back()->jobs.size()) {
-    if (slots_.size() >= depth_ || next_step_ >= deal_.steps()) return std::nullopt;
+    if (slots_.size() >= depth_ || next_step_ >= steps_.deal.steps()) return std::nullopt;
     open_slot();
   }
   Slot& slot = *slots_.back();
   const size_t begin = slot.claimed;
   const auto size = static_cast<size_t>(std::ceil(kChunkSeconds / sample_seconds_));
   slot.claimed = std::min(begin + size, slot.jobs.size());
-  return Chunk{&slot, begin, slot.claimed, true};
+  const int64_t index = (slot.batch.step - steps_.first_step) / steps_.stride * batch_size_ +
+                        static_cast<int64_t>(begin);
+  if (slow_reads_ && !read_ahead_) read_ahead_ = read_ahead_for(*shared_, steps_, index);
+  return Chunk{&slot, begin, slot.claimed, true, index};
 }
 
 void Scheduler::work() {
   pthread_setname_np(pthread_self(), "headrace");
+  const StopScope scope(closed_);
   std::unique_ptr<Worker> worker = shared_->borrow_worker();
   std::unique_lock lock(mutex_);
   while (!closed_) {
@@ -174,22 +167,25 @@ void Scheduler::work() {
       continue;
     }
     if (static_cast<double>(backlog()) * sample_seconds_ >= kChunkSeconds) call_worker();
-    const Deal::Range expected = to_expect(*chunk);
+    std::shared_ptr<ReadAhead> read_ahead = chunk->fresh ? read_ahead_ : nullptr;
     lock.unlock();
 
-    worker->expect(expected, epoch_);
     Slot& slot = *chunk->slot;
     for (size_t i = chunk->begin; chunk->fresh && i < chunk->end; ++i) {
       Job& job = slot.jobs[i];
       job.status = Job::Status::kNew;
       job.position = slot.positions.begin + static_cast<int64_t>(i);
+      job.read_ahead = read_ahead.get();
+      job.index_ahead = chunk->first_index + static_cast<int64_t>(i - chunk->begin);
       job.must_fill = shared_->options.order.drop_last;
       job.skipped.clear();
     }
     const BatchTimes times =
-        worker->run(chunk->jobs(), chunk->begin, epoch_, slot.builder, closed_);
+        worker->run(chunk->jobs(), chunk->begin, steps_.epoch, slot.builder, closed_);
+    read_ahead.reset();
 
     lock.lock();
+    slow_reads_ |= worker->take_slow_reads();
     slot.batch.times.read += times.read;
     slot.batch.times.decode += times.decode;
     slot.batch.times.transform += times.transform;
@@ -259,12 +255,13 @@ void Scheduler::adapt(const Slot& slot) {
   if (slot.error) return;
   const size_t samples = slot.jobs.size();
   sample_seconds_ = std::max(seconds_in(slot.batch.times) / static_cast<double>(samples), 1e-8);
-  slow_reads_ |= slot.batch.times.read > kSlowReadSeconds * static_cast<double>(samples);
   const size_t bytes = bytes_in(slot.batch);
   const size_t wanted = std::max({size_t{4}, std::min(kMinAheadBytes / bytes, kMaxDepth),
                                   2 * static_cast<size_t>(shared_->threads) / samples + 1});
   const size_t least = shared_->options.memory > 0 ? 1 : 2;
-  depth_ = std::clamp<size_t>(shared_->ahead_bytes / stride_ / bytes, least, wanted);
+  const uint64_t memory =
+      shared_->ahead_bytes / (slow_reads_ && shared_->options.memory > 0 ? 4 : 1);
+  depth_ = std::clamp<size_t>(memory / steps_.stride / bytes, least, wanted);
   // A loop holds one batch while it takes the next.
   shared_->pool.set_spare_limit((depth_ + 2) * bytes);
 }

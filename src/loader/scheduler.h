@@ -10,7 +10,7 @@
 
 #include "loader/batch_builder.h"
 #include "loader/shared.h"
-#include "order/deal.h"
+#include "loader/supply.h"
 
 namespace headrace {
 
@@ -18,9 +18,7 @@ namespace headrace {
 // samples left, a chunk at a time. A thread is started or woken only if there is enough to do.
 class Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
-  // Makes steps `first_step`, `first_step + stride` and so on.
-  Scheduler(std::shared_ptr<Loader::Shared> shared, const Deal& deal, const Sampler::Epoch& epoch,
-            int64_t first_step, int64_t stride);
+  Scheduler(std::shared_ptr<Loader::Shared> shared, Steps steps);
 
   // Whether the next batch is ready, or the scheduler closed.
   bool wait(std::chrono::milliseconds timeout);
@@ -53,7 +51,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     Slot* slot;
     size_t begin;
     size_t end;
-    bool fresh;  // Whether its jobs are still those of an earlier batch.
+    bool fresh;               // Whether its jobs are still those of an earlier batch.
+    int64_t first_index = 0;  // For the read-ahead, if it is fresh.
 
     [[nodiscard]] std::span<Job> jobs() const {
       return std::span(slot->jobs).subspan(begin, end - begin);
@@ -65,7 +64,6 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::optional<Chunk> claim();
   void open_slot();
   [[nodiscard]] int64_t backlog() const;
-  [[nodiscard]] Deal::Range to_expect(const Chunk& chunk) const;
   void call_worker();
   void end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock);
   static bool assemble(Slot& slot);
@@ -73,9 +71,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   [[nodiscard]] bool deliverable() const;
 
   const std::shared_ptr<Loader::Shared> shared_;
-  const Deal deal_;
-  const Sampler::Epoch epoch_;
-  const int64_t stride_;
+  const Steps steps_;
+  const int64_t batch_size_;  // No batch is larger.
 
   std::mutex mutex_;
   std::condition_variable work_changed_;
@@ -89,7 +86,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   int64_t next_step_;
   size_t depth_;               // How many batches may be under way or ready.
   double sample_seconds_ = 1;  // The native work in a sample, taken to be much until measured.
-  bool slow_reads_ = false;
+  bool slow_reads_;
+  std::shared_ptr<ReadAhead> read_ahead_;
   std::deque<std::unique_ptr<Slot>> slots_;  // In the order of delivery.
   std::vector<std::unique_ptr<Slot>> spare_slots_;
   std::deque<Chunk> for_host_;

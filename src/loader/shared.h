@@ -34,10 +34,12 @@ struct Loader::Shared {
   const int threads;
   uint64_t ahead_bytes;  // For batches that are made ahead.
   std::unique_ptr<MemoryCache> memory_cache;
+  const std::unique_ptr<Cache> seek_cache;
   BufferPool pool;
 
   // Only the caller's thread touches these.
   uint64_t seed;
+  std::optional<Blocks> blocks;
   Progress progress;
   std::optional<uint64_t> fingerprint;  // Of the data set, once a state has needed it.
 

@@ -41,8 +41,7 @@ void draw(Job& job, const Sampler::Epoch& epoch) {
 
 }  // namespace
 
-Worker::Worker(Loader::Shared& shared)
-    : shared_(shared), images_(open_disk_cache(shared.options.seek_cache)) {
+Worker::Worker(Loader::Shared& shared) : shared_(shared), images_(shared.seek_cache.get()) {
   // The memory cache keeps what later crops will need too.
   for (size_t i = 0; i < shared.dataset.columns().size() && !shared.memory_cache; ++i) {
     if (!shared.recipe.of(0, i, {}).transforms.empty()) reader_.leave_tiles(i);
@@ -65,16 +64,10 @@ BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::E
     ++index_;
   }
   BatchTimes times;
-  times.read = reader_.take_seconds() + images_.take_read_seconds();
+  times.read = reader_.take_seconds() + images_.take_read_seconds() + std::exchange(waited_, 0);
   times.decode = images_.take_decode_seconds();
   times.transform = std::max(now() - start - times.read - times.decode, 0.0);
   return times;
-}
-
-void Worker::expect(Deal::Range positions, const Sampler::Epoch& epoch) {
-  for (int64_t position = positions.begin; position < positions.end; ++position) {
-    reader_.expect(shared_.dataset, epoch.draw(position).row);
-  }
 }
 
 void Worker::settle(Job& job, const Sampler::Epoch& epoch) {
@@ -115,12 +108,18 @@ void Worker::run_phase(Job& job) {
   const Recipe& recipe = shared_.recipe;
   MemoryCache* cache = shared_.memory_cache.get();
   Head head;
+  Fetched fetched;
+  if (job.read_ahead != nullptr) {
+    const double start = now();
+    fetched = std::exchange(job.read_ahead, nullptr)->take(job.index_ahead);
+    waited_ += now() - start;
+  }
   if (job.step == 0) {
     head.applied = cache != nullptr && cache->get(job.row, job.sample, head.transposed);
     if (head.applied) {
       job.step = recipe.data_phase();
     } else {
-      reader_.read(shared_.dataset, job.row, job.sample);
+      reader_.read(shared_.dataset, job.row, job.sample, fetched);
     }
   } else {
     recipe.check_has_columns(job.step, job.sample);

@@ -9,7 +9,6 @@
 #include "loader/image_maker.h"
 #include "loader/job.h"
 #include "loader/shared.h"
-#include "order/deal.h"
 
 namespace headrace {
 
@@ -24,8 +23,7 @@ class Worker {
   BatchTimes run(std::span<Job> jobs, size_t first_index, const Sampler::Epoch& epoch,
                  BatchBuilder& builder, const std::atomic<bool>& cancelled);
 
-  // Has the stores start on the rows at some positions.
-  void expect(Deal::Range positions, const Sampler::Epoch& epoch);
+  bool take_slow_reads() { return reader_.take_slow(); }
 
  private:
   // What has been done to a sample before its columns are finished.
@@ -48,6 +46,7 @@ class Worker {
   ImageMaker images_;
   BatchBuilder* builder_ = nullptr;
   size_t index_ = 0;
+  double waited_ = 0;  // For the read-ahead.
   // By column, so that the builder's lock is taken once for all jobs.
   std::vector<const BatchBuilder::Stack*> stacks_;
 };

@@ -40,12 +40,35 @@ Deal::Range Deal::all_batches(int64_t step) const {
   return {begin, std::min(begin + stride_, last_begin_)};
 }
 
-Deal::Range Deal::batch(int64_t step) const {
+Deal::Range Deal::batch(int64_t step, int64_t rank) const {
   const Range all = all_batches(step);
   const int64_t each = all.size() / world_size_;
   const int64_t extra = all.size() % world_size_;
-  const int64_t begin = all.begin + rank_ * each + std::min(rank_, extra);
-  return {begin, begin + each + (rank_ < extra ? 1 : 0)};
+  const int64_t begin = all.begin + rank * each + std::min(rank, extra);
+  return {begin, begin + each + (rank < extra ? 1 : 0)};
+}
+
+int64_t Deal::step_at(int64_t position) const {
+  return position >= last_begin_ ? all_steps_ - 1 : (position - start_) / stride_;
+}
+
+std::optional<int64_t> Deal::steps_before(int64_t position) const {
+  if (position == end_) return all_steps_;
+  if (position < start_ || position > end_) return std::nullopt;
+  const int64_t step = step_at(position);
+  return all_batches(step).begin == position ? std::optional(step) : std::nullopt;
+}
+
+int64_t Deal::draws_before(int64_t step, int64_t rank) const {
+  const int64_t full = std::clamp<int64_t>(all_steps_ - 2, 0, step);
+  int64_t draws = full * (stride_ / world_size_);
+  for (int64_t later = full; later < step; ++later) draws += batch(later, rank).size();
+  return draws;
+}
+
+int64_t Deal::draw_at(int64_t position, int64_t rank) const {
+  const int64_t step = step_at(position);
+  return draws_before(step, rank) + position - batch(step, rank).begin;
 }
 
 }  // namespace headrace

@@ -23,11 +23,21 @@ class Deal {
 
   // Of this rank.
   [[nodiscard]] int64_t steps() const { return steps_; }
-  [[nodiscard]] Range batch(int64_t step) const;
+  [[nodiscard]] Range batch(int64_t step) const { return batch(step, rank_); }
   // Of all ranks together.
+  [[nodiscard]] int64_t all_steps() const { return all_steps_; }
   [[nodiscard]] Range all_batches(int64_t step) const;
+  // The steps that end at a position, if one does.
+  [[nodiscard]] std::optional<int64_t> steps_before(int64_t position) const;
+
+  // Each rank numbers its own draws from 0.
+  [[nodiscard]] int64_t draws_before(int64_t step, int64_t rank) const;
+  [[nodiscard]] int64_t draw_at(int64_t position, int64_t rank) const;
 
  private:
+  [[nodiscard]] Range batch(int64_t step, int64_t rank) const;
+  [[nodiscard]] int64_t step_at(int64_t position) const;
+
   int64_t rank_;
   int64_t world_size_;
   int64_t stride_;

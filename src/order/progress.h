@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
+
+#include "headrace/order.h"
 
 namespace headrace {
 
@@ -11,15 +14,17 @@ class Progress {
   struct Place {
     int64_t epoch = 0;
     int64_t position = 0;
+    std::vector<Dealing> dealings = {};
   };
   // Names a pass. Only the latest one counts, and not after a jump.
   using Ticket = uint64_t;
 
-  [[nodiscard]] Place delivered() const { return delivered_; }
-  [[nodiscard]] Place next_start() const { return next_start_; }
+  [[nodiscard]] const Place& delivered() const { return delivered_; }
+  [[nodiscard]] const Place& next_start() const { return next_start_; }
 
-  Ticket begin_pass() {
-    delivered_ = next_start_;
+  // `start` is `next_start`, with this pass's dealing.
+  Ticket begin_pass(const Place& start) {
+    delivered_ = start;
     next_start_ = {delivered_.epoch + 1, 0};
     begun_ = true;
     return ++ticket_;
@@ -33,7 +38,7 @@ class Progress {
     if (ticket == ticket_) jump({delivered_.epoch + 1, 0});
   }
 
-  void jump(Place place) {
+  void jump(const Place& place) {
     delivered_ = next_start_ = place;
     begun_ = false;
     ++ticket_;

@@ -13,15 +13,22 @@ namespace {
 enum Purpose : uint8_t { kShuffle, kRow, kReplacement, kStandIn };
 
 void check(int64_t rows, const OrderOptions& options) {
-  constexpr int64_t kMaxBatchSize = int64_t{1} << 31;
   if (options.batch_size < 1 || options.batch_size > kMaxBatchSize) {
     fail_argument("batch_size must be from 1 to {}, not {}", kMaxBatchSize, options.batch_size);
   }
-  if (options.world_size < 1 || options.rank < 0 || options.rank >= options.world_size) {
+  if (options.world_size < 1 || options.world_size > kMaxWorldSize || options.rank < 0 ||
+      options.rank >= options.world_size) {
     fail_argument("there is no rank {} in a world of size {}", options.rank, options.world_size);
   }
   if (options.epoch_size && (*options.epoch_size < 1 || *options.epoch_size > int64_t{1} << 62)) {
     fail_argument("epoch_size must be from 1 to 2**62, not {}", *options.epoch_size);
+  }
+  if (options.shuffle_window &&
+      (*options.shuffle_window < 1 || *options.shuffle_window > int64_t{1} << 61)) {
+    fail_argument("shuffle_window must be from 1 to 2**61, not {}", *options.shuffle_window);
+  }
+  if (options.shuffle_kind == ShuffleKind::kBlocks && options.with_replacement()) {
+    fail_argument("weights and epoch_size draw single rows, so they cannot shuffle blocks");
   }
   if (options.epoch_size && rows == 0) fail_argument("cannot draw from an empty data set");
   if (!options.weights.empty() && std::ssize(options.weights) != rows) {
@@ -34,8 +41,10 @@ void check(int64_t rows, const OrderOptions& options) {
 Sampler::Sampler(int64_t rows, const OrderOptions& options)
     : rows_(rows),
       epoch_size_(options.epoch_size.value_or(rows)),
+      dealing_{0, options.batch_size, options.world_size, options.drop_last, options.even_steps},
+      rank_(options.rank),
       shuffle_(options.shuffle),
-      replacement_(options.epoch_size || !options.weights.empty()) {
+      replacement_(options.with_replacement()) {
   check(rows, options);
   if (options.weights.empty()) return;
   double sum = 0;
@@ -58,8 +67,24 @@ std::string_view Sampler::kind() const {
   return shuffle_ ? "exact" : "none";
 }
 
-Sampler::Epoch Sampler::epoch(uint64_t seed, int64_t number) const {
-  return {*this, make_key({seed, static_cast<uint64_t>(number)})};
+Progress::Place Sampler::dealt(Progress::Place place, const std::optional<Blocks>& blocks) const {
+  if (!blocks) return place;
+  std::vector<Dealing>& dealings = place.dealings;
+  if (!dealings.empty() && dealings.back().start == place.position) dealings.pop_back();
+  Dealing own = dealing_;
+  own.start = dealings.empty() ? 0 : dealings.back().start;
+  if (dealings.empty() || dealings.back() != own) dealings.emplace_back(own).start = place.position;
+  return place;
+}
+
+Sampler::Epoch Sampler::epoch(uint64_t seed, const Progress::Place& start,
+                              const std::optional<Blocks>& blocks) const {
+  Epoch epoch(*this, make_key({seed, static_cast<uint64_t>(start.epoch)}));
+  if (blocks) {
+    epoch.blocks_ = std::make_shared<BlockOrder>(rows_, *blocks, make_key({epoch.key_, kShuffle}),
+                                                 start.dealings, rank_);
+  }
+  return epoch;
 }
 
 int64_t Sampler::draw_freely(uint64_t key) const {
@@ -79,7 +104,8 @@ Draw Sampler::Epoch::draw(int64_t position) const {
     const uint64_t key = make_key({key_, kReplacement, static_cast<uint64_t>(position)});
     return {sampler_->draw_freely(key), key};
   }
-  const int64_t row = sampler_->shuffle_ ? permutation_[position] : position;
+  int64_t row = position;
+  if (sampler_->shuffle_) row = blocks_ ? blocks_->row(position) : permutation_[position];
   return {row, make_key({key_, kRow, static_cast<uint64_t>(row)})};
 }
 

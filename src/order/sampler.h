@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "headrace/order.h"
-#include "order/permutation.h"
+#include "order/block_order.h"
+#include "order/progress.h"
 
 namespace headrace {
 
@@ -20,7 +22,11 @@ class Sampler {
  public:
   class Epoch {
    public:
+    // Both take a position of this rank. Rows that are stored together come in one window.
     [[nodiscard]] Draw draw(int64_t position) const;
+    [[nodiscard]] int64_t window(int64_t position) const {
+      return blocks_ ? blocks_->window(position) : 0;
+    }
     // The row to try when `attempt` earlier ones for this position have failed, counted from 0.
     // It is one that the epoch could have drawn.
     [[nodiscard]] Draw stand_in(int64_t position, int64_t attempt) const;
@@ -32,13 +38,18 @@ class Sampler {
     const Sampler* sampler_;
     uint64_t key_;
     Permutation permutation_;
+    std::shared_ptr<const BlockOrder> blocks_;
   };
 
   // Checks the options, and throws Error.
   Sampler(int64_t rows, const OrderOptions& options);
 
-  // The sampler must outlive it.
-  [[nodiscard]] Epoch epoch(uint64_t seed, int64_t number) const;
+  // Adds this loader's dealing to a place, if the order depends on it and it is not there yet.
+  [[nodiscard]] Progress::Place dealt(Progress::Place place,
+                                      const std::optional<Blocks>& blocks) const;
+  // `start` comes from `dealt`. The sampler must outlive the result.
+  [[nodiscard]] Epoch epoch(uint64_t seed, const Progress::Place& start,
+                            const std::optional<Blocks>& blocks = {}) const;
 
   [[nodiscard]] int64_t rows() const { return rows_; }
   [[nodiscard]] int64_t epoch_size() const { return epoch_size_; }
@@ -50,6 +61,8 @@ class Sampler {
 
   int64_t rows_;
   int64_t epoch_size_;
+  Dealing dealing_;
+  int rank_;
   bool shuffle_;
   bool replacement_;
   std::vector<double> cumulative_weights_;

@@ -1,183 +1,165 @@
-// The cache is one sparse file: a counter, a hash index, and a ring of records.
-//
-// A record carries its key and a checksum, and nothing else is trusted. So writers need not agree
-// on anything: a race, a crash or damage can only lose records. When the ring is full, new records
-// replace the oldest. The file is read with pread, since a mapping on NFS can raise SIGBUS.
-
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+// Records in a CacheFile, found through a hash index. A record carries its key and a checksum, and
+// nothing else is trusted, so a race, a crash or damage can only lose records.
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <cstring>
-#include <vector>
 
 #include "base/arithmetic.h"
+#include "base/environment.h"
 #include "base/hash.h"
-#include "headrace/cache.h"
-#include "store/file.h"
+#include "headrace/random.h"
+#include "headrace/store.h"
+#include "store/cache_file.h"
 
 namespace headrace {
 namespace {
 
-constexpr uint64_t kUnit = 64;  // Of the ring's offsets and sizes.
-constexpr uint64_t kIndexStart = 4096;
-constexpr uint64_t kMinSize = uint64_t{256} << 10;
-constexpr uint64_t kMaxSize = kUnit << 32;
-// A writer claims this much of the ring at a time.
-constexpr uint64_t kClaim = uint64_t{32} << 10;
-
 struct Slot {
-  uint32_t offset;
-  uint16_t size;  // 0 for a free slot.
+  uint32_t offset;  // Both in the file's units.
+  uint16_t size;    // 0 for a free slot.
   uint16_t tag;
 };
-using Bucket = std::array<Slot, 16>;
+using Bucket = std::array<Slot, 32>;
 
+// A large value is cut into several records.
 struct RecordHead {
-  uint64_t checksum;  // Of all that follows it.
+  uint64_t checksum;
   Hash128 key;
-  uint64_t size;
+  uint32_t size;
+  uint32_t value_size;
+
+  [[nodiscard]] uint64_t checksum_with(ByteView part) const {
+    return hash64(part, make_key({key.low, key.high, value_size}));
+  }
 };
 
-uint64_t checksum_of(const uint8_t* record, size_t value_size) {
-  return hash64({record + sizeof(uint64_t), sizeof(RecordHead) - sizeof(uint64_t) + value_size});
+Hash128 key_of_part(const Hash128& key, uint64_t start) {
+  return {key.low + mix(start), key.high + mix(mix(start))};
 }
 
 class DiskCache final : public Cache {
  public:
-  explicit DiskCache(const CacheOptions& options)
-      : folder_(options.folder),
-        size_(std::min(options.size, kMaxSize)),
-        // A slot for each KiB of the ring; the points of a typical photograph take three.
-        buckets_(size_ / (1024 * Bucket().size())),
-        ring_start_(round_up<uint64_t>(kIndexStart + buckets_ * sizeof(Bucket), 4096)),
-        ring_size_((size_ - ring_start_) / kUnit * kUnit) {}
+  explicit DiskCache(CacheOptions options) : options_(std::move(options)) {}
+  DiskCache(const DiskCache&) = delete;
+  DiskCache& operator=(const DiskCache&) = delete;
+  ~DiskCache() override { delete file_.load(); }
 
   ByteView get(const Hash128& key, Scratch<uint8_t>& storage) override {
-    if (!opened_) open();
-    for (const Slot& slot : read_bucket(key)) {
-      if (slot.size == 0 || slot.tag != tag_of(key)) continue;
-      const size_t size = slot.size * kUnit;
-      uint8_t* record = storage.reset(size);
-      if (!read(record, size, ring_start_ + slot.offset * kUnit)) continue;
-      RecordHead head{};
-      std::memcpy(&head, record, sizeof head);
-      if (head.key == key && head.size <= size - sizeof head &&
-          head.checksum == checksum_of(record, head.size)) {
-        return {record + sizeof head, head.size};
-      }
+    RecordHead head{};
+    ByteView part = get_record(key, storage, head);
+    const size_t size = head.value_size;
+    if (part.empty() || part.size() >= size) return part;
+    Scratch<uint8_t> whole;
+    whole.reset(size);
+    for (size_t start = 0;;) {
+      std::ranges::copy(part, whole.data() + start);
+      if ((start += part.size()) == size) break;
+      part = get_record(key_of_part(key, start), storage, head);
+      if (part.empty() || part.size() > size - start) return {};
     }
-    return {};
+    storage = std::move(whole);
+    return storage.span();
   }
 
   void put(const Hash128& key, ByteView value) override {
-    if (!opened_) open();
-    const uint64_t size = round_up(sizeof(RecordHead) + value.size(), kUnit);
-    if (!writable_ || size / kUnit > UINT16_MAX || size > ring_size_ / 4) return;
-    if (next_ + size > end_) claim(size);
-
-    record_.assign(size, 0);
-    RecordHead head{0, key, value.size()};
-    std::memcpy(record_.data(), &head, sizeof head);
-    std::ranges::copy(value, &record_[sizeof head]);
-    head.checksum = checksum_of(record_.data(), value.size());
-    std::memcpy(record_.data(), &head, sizeof head);
-    if (!write(record_.data(), size, ring_start_ + next_)) return;
-
-    const Bucket bucket = read_bucket(key);
-    size_t index =
-        std::ranges::find_if(
-            bucket, [&](const Slot& slot) { return slot.size == 0 || slot.tag == tag_of(key); }) -
-        bucket.begin();
-    if (index == bucket.size()) index = ((key.high >> 16) + next_ / kUnit) % bucket.size();
-    const Slot slot{static_cast<uint32_t>(next_ / kUnit), static_cast<uint16_t>(size / kUnit),
-                    tag_of(key)};
-    write(&slot, sizeof slot, bucket_offset(key) + index * sizeof slot);
-    next_ += size;
+    if (value.size() > kMaxReadSize) return;
+    const size_t most = file().max_record() - sizeof(RecordHead);
+    for (size_t start = 0; start < value.size(); start += most) {
+      const ByteView part = value.subspan(start, std::min(most, value.size() - start));
+      if (!put_record(key_of_part(key, start), part, value.size())) return;
+    }
   }
 
  private:
   static uint16_t tag_of(const Hash128& key) { return static_cast<uint16_t>(key.high); }
 
-  void open() {
-    opened_ = true;
-    std::error_code ignored;
-    std::filesystem::create_directories(folder_, ignored);
-    const std::filesystem::path path = folder_ / "records-1";
-    constexpr int kFlags = O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW;
-    file_ = File(::open(path.c_str(), O_RDWR | O_CREAT | kFlags, 0600));
-    writable_ = static_cast<bool>(file_);
-    if (!file_) file_ = File(::open(path.c_str(), O_RDONLY | kFlags));
-    struct stat status{};
-    if (writable_ && fstat(file_.get(), &status) == 0 &&
-        static_cast<uint64_t>(status.st_size) > size_) {
-      writable_ = ftruncate(file_.get(), static_cast<off_t>(size_)) == 0;
+  // Opened at first use, so that a loader without JPEGs makes no file.
+  CacheFile& file() {
+    CacheFile* known = file_.load(std::memory_order_acquire);
+    if (known != nullptr) return *known;
+    auto made = std::make_unique<CacheFile>(options_, opened_);
+    return file_.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+  }
+
+  ByteView get_record(const Hash128& key, Scratch<uint8_t>& storage, RecordHead& head) {
+    CacheFile& file = this->file();
+    for (const Slot& slot : read_bucket(key)) {
+      const size_t size = slot.size * file.unit();
+      if (size == 0 || size > file.max_record() || slot.tag != tag_of(key)) continue;
+      uint8_t* record = storage.reset(size);
+      if (!file.read(record, size, slot.offset * file.unit())) continue;
+      std::memcpy(&head, record, sizeof head);
+      if (head.key != key || head.size > size - sizeof head) continue;
+      const ByteView part(record + sizeof head, head.size);
+      if (head.checksum != head.checksum_with(part)) continue;
+      file.touch(slot.offset * file.unit());
+      return part;
     }
+    return {};
   }
 
-  bool read(void* data, size_t size, uint64_t offset) const {
-    return pread(file_.get(), data, size, static_cast<off_t>(offset)) == static_cast<ssize_t>(size);
-  }
-  bool write(const void* data, size_t size, uint64_t offset) const {
-    return pwrite(file_.get(), data, size, static_cast<off_t>(offset)) ==
-           static_cast<ssize_t>(size);
+  bool put_record(const Hash128& key, ByteView part, size_t value_size) {
+    CacheFile& file = this->file();
+    const uint64_t size = round_up(sizeof(RecordHead) + part.size(), file.unit());
+    const std::optional<uint64_t> offset = file.claim(size);
+    if (!offset) return false;
+    RecordHead head{0, key, static_cast<uint32_t>(part.size()), static_cast<uint32_t>(value_size)};
+    head.checksum = head.checksum_with(part);
+    const std::vector<uint8_t> padding(size - sizeof head - part.size());
+    if (!file.write({bytes_of_items(std::span(&head, 1)), part, padding}, *offset)) return false;
+
+    const Slot slot{static_cast<uint32_t>(*offset / file.unit()),
+                    static_cast<uint16_t>(size / file.unit()), tag_of(key)};
+    file.locked([&] {
+      file.write({bytes_of_items(std::span(&slot, 1))},
+                 bucket_offset(key) + slot_for(key) * sizeof slot);
+    });
+    return true;
   }
 
-  [[nodiscard]] uint64_t bucket_offset(const Hash128& key) const {
-    return kIndexStart + key.low % buckets_ * sizeof(Bucket);
+  // A free one, or else one whose record is gone, or else any.
+  size_t slot_for(const Hash128& key) {
+    const Bucket bucket = read_bucket(key);
+    auto found = std::ranges::find(bucket, 0, &Slot::size);
+    if (found != bucket.end()) return found - bucket.begin();
+    found = std::ranges::find_if(bucket, [&](const Slot& slot) {
+      RecordHead head{};
+      return !file().read(&head, sizeof head, slot.offset * file().unit()) || head.key == key ||
+             tag_of(head.key) != slot.tag || bucket_offset(head.key) != bucket_offset(key);
+    });
+    return found != bucket.end() ? found - bucket.begin() : mix(key.high) % bucket.size();
   }
-  [[nodiscard]] Bucket read_bucket(const Hash128& key) const {
+
+  uint64_t bucket_offset(const Hash128& key) {
+    return file().index_start() + key.low % (file().index_size() / sizeof(Bucket)) * sizeof(Bucket);
+  }
+
+  Bucket read_bucket(const Hash128& key) {
     Bucket bucket{};
-    read(bucket.data(), sizeof bucket, bucket_offset(key));
+    file().read(bucket.data(), sizeof bucket, bucket_offset(key));
     return bucket;
   }
 
-  // A stopped process could hold the lock for ever, so it is only tried.
-  void claim(uint64_t size) {
-    for (int tries = 0; tries < 100 && flock(file_.get(), LOCK_EX | LOCK_NB) != 0; ++tries) {
-    }
-    uint64_t head = 0;
-    read(&head, sizeof head, 0);
-    const uint64_t length = round_up(kClaim, size);
-    const bool fits = head % kUnit == 0 && head <= ring_size_ - length;
-    next_ = fits ? head : 0;
-    end_ = next_ + length;
-    write(&end_, sizeof end_, 0);
-    flock(file_.get(), LOCK_UN);
-  }
-
-  std::filesystem::path folder_;
-  uint64_t size_;
-  uint64_t buckets_;
-  uint64_t ring_start_;
-  uint64_t ring_size_;
-  File file_;
-  bool opened_ = false;
-  bool writable_ = false;
-  uint64_t next_ = 0;  // What is left of this writer's claim.
-  uint64_t end_ = 0;
-  std::vector<uint8_t> record_;
+  const CacheOptions options_;
+  const int64_t opened_ = CacheFile::wall_time();
+  std::atomic<CacheFile*> file_ = nullptr;
 };
-
-std::filesystem::path path_in_variable(const char* name) {
-  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return text != nullptr ? text : "";
-}
 
 }  // namespace
 
 std::filesystem::path default_cache_folder() {
-  if (auto folder = path_in_variable("HEADRACE_CACHE"); !folder.empty()) return folder;
-  if (auto folder = path_in_variable("XDG_CACHE_HOME"); !folder.empty()) return folder / "headrace";
-  const auto home = path_in_variable("HOME");
+  using Path = std::filesystem::path;
+  if (Path folder = variable({"HEADRACE_CACHE"}); !folder.empty()) return folder;
+  if (const Path folder = variable({"XDG_CACHE_HOME"}); !folder.empty()) return folder / "headrace";
+  const Path home = variable({"HOME"});
   return home.empty() ? home : home / ".cache" / "headrace";
 }
 
 std::unique_ptr<Cache> open_disk_cache(const CacheOptions& options) {
-  if (options.folder.empty() || options.size < kMinSize) return nullptr;
+  if (options.folder.empty() || (options.size && *options.size < CacheFile::kMinSize)) {
+    return nullptr;
+  }
   return std::make_unique<DiskCache>(options);
 }
 

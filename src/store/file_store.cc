@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
 
 #include "base/fail.h"
 #include "headrace/random.h"
@@ -43,22 +42,9 @@ void read_extent(const Extent& extent, Scratch<uint8_t>& out) {
 
 class FileStore final : public Store {
  public:
-  void read(const Extent& extent, Scratch<uint8_t>& out, const Completion& done) const override {
-    std::exception_ptr error;
-    try {
-      read_extent(extent, out);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    done(error);
-  }
-
-  void expect(const Extent& extent) const override {
-    if (const File file = open_to_read(extent.path)) {
-      posix_fadvise(file.get(), static_cast<off_t>(extent.offset),
-                    static_cast<off_t>(extent.size == Extent::kToEnd ? 0 : extent.size),
-                    POSIX_FADV_WILLNEED);
-    }
+  ByteView read(const Extent& extent, Scratch<uint8_t>& out) const override {
+    read_extent(extent, out);
+    return out.span();
   }
 
   [[nodiscard]] EntryKind kind_of(const std::string& path) const override {
@@ -92,7 +78,11 @@ class FileStore final : public Store {
         is_folder = fstatat(dirfd(stream.get()), &entry->d_name[0], &status, 0) == 0 &&
                     S_ISDIR(status.st_mode);
       }
-      (is_folder ? listing.folders : listing.files).emplace_back(name);
+      if (is_folder) {
+        listing.folders.emplace_back(name);
+      } else {
+        listing.files.push_back({std::string(name)});
+      }
     }
   }
 
@@ -102,7 +92,8 @@ class FileStore final : public Store {
     const auto size = static_cast<uint64_t>(status.st_size);
     // Unlike the time of modification, no program can set the time of change back.
     return {size, make_key({size, static_cast<uint64_t>(status.st_ctim.tv_sec),
-                            static_cast<uint64_t>(status.st_ctim.tv_nsec)})};
+                            static_cast<uint64_t>(status.st_ctim.tv_nsec)}) |
+                      1};
   }
 
   [[nodiscard]] std::unique_ptr<Upload> upload(const std::string& path,
@@ -129,12 +120,6 @@ class FileStore final : public Store {
 std::shared_ptr<const Store> file_store() {
   static const auto store = std::make_shared<const FileStore>();
   return store;
-}
-
-std::string absolute_path(const std::string& path) {
-  if (path.empty()) fail_argument("the path is empty");
-  if (path.find('\0') != std::string::npos) fail_argument("the path has a null character");
-  return std::filesystem::absolute(path);
 }
 
 }  // namespace headrace

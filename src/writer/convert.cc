@@ -6,10 +6,10 @@
 
 #include "base/arithmetic.h"
 #include "base/hash.h"
-#include "dataset/sample_reader.h"
+#include "base/tasks.h"
+#include "dataset/row_scanner.h"
 #include "headrace/random.h"
 #include "headrace/writer.h"
-#include "writer/tasks.h"
 #include "writer/transaction.h"
 
 namespace headrace {
@@ -29,7 +29,8 @@ int64_t rows_per_shard(const Dataset& dataset, uint64_t shard_bytes) {
   for (int64_t i = 0; i < probes; ++i) {
     try {
       reader.read(dataset, dataset.size() / probes * i, sample);
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kIo) throw;
       continue;  // It is reported when its turn comes.
     }
     for (const NamedValue& column : sample) bytes += column.value.bytes.size();
@@ -78,9 +79,13 @@ class Converter {
     for (int64_t row = begin; row < end && !state.stopped; ++row) {
       for (const Column& column : dataset_.columns()) {
         const Source::Cell cell = column.source->resolve(row);
+        extent.stamp = 0;
         if (const Store* store = cell.source->describe(cell.row, extent)) {
-          hash = hash64(bytes_of(extent.path), make_key({hash, extent.offset, extent.size,
-                                                         store->status(extent.path).stamp}));
+          const Store::Status status =
+              extent.stamp != 0 ? Store::Status{0, extent.stamp} : store->status(extent.path);
+          if (!status.lasting) return std::nullopt;
+          hash = hash64(bytes_of(extent.path),
+                        make_key({hash, extent.offset, extent.size, status.stamp}));
         } else {
           const Value value = cell.source->value(cell.row, {});
           hash = hash64(bytes_of_items(std::span(value.shape.begin(), value.shape.end())),
@@ -122,7 +127,7 @@ class Converter {
     catalog_.store().remove(catalog_.shard_path(name));
 
     ShardWriter shard(catalog_, name, schema_);
-    SampleReader reader;
+    RowScanner scanner(dataset_, begin, end);
     Fitter fitter(options_.write.seek_points);
     Sample sample;
     std::vector<ImageFacts> facts(schema_.size());
@@ -130,7 +135,7 @@ class Converter {
       if (state.stopped) return;
       try {
         naming_row(dataset_, row, [&] {
-          reader.read(dataset_, row, sample);
+          sample = scanner.read(row);
           for (size_t i = 0; i < schema_.size(); ++i) {
             Value& value = sample[i].value;
             value = options_.reencoding.apply(value, schema_[i].field);
@@ -174,11 +179,11 @@ Schema schema_of(const Dataset& dataset, const std::map<std::string, Compression
 
 }  // namespace
 
-Converted convert(const Dataset& dataset, const std::string& path, const ConvertOptions& options) {
+Converted convert(const Dataset& dataset, const Location& location, const ConvertOptions& options) {
   const Schema schema = schema_of(dataset, options.compression);
   check_storable(schema);
   options.reencoding.check(schema);
-  const auto catalog = std::make_shared<const Catalog>(path);
+  const auto catalog = std::make_shared<const Catalog>(location);
   Converted result;
   {
     const auto transaction = Transaction::create(catalog, true);
@@ -190,8 +195,8 @@ Converted convert(const Dataset& dataset, const std::string& path, const Convert
     result.rows = transaction->commit(Operation::kCreate, {}, change).rows;
   }
   try {
-    collect_garbage(path);  // What earlier runs left.
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the commit stands.
+    collect_garbage(location);  // What earlier runs left.
+  } catch (const Error&) {      // NOLINT(bugprone-empty-catch): the commit stands.
   }
   return result;
 }

@@ -12,9 +12,9 @@ namespace headrace {
 
 using namespace native;
 
-int64_t delete_rows(const std::string& path, std::vector<int64_t> rows,
+int64_t delete_rows(const Location& location, std::vector<int64_t> rows,
                     std::optional<int64_t> version) {
-  const auto catalog = std::make_shared<const Catalog>(path);
+  const auto catalog = std::make_shared<const Catalog>(location);
   const Manifest base = catalog->open(version);
   Deletions deletions(catalog, base);
   for (int64_t& row : rows) row = checked_row(row, base.commit.rows);
@@ -47,9 +47,9 @@ int64_t delete_rows(const std::string& path, std::vector<int64_t> rows,
   return transaction.commit(Operation::kDeleteRows, base.commit, change).version;
 }
 
-int64_t add_column(const std::string& path, const ColumnSpec& column, const ValueColumn& values,
+int64_t add_column(const Location& location, const ColumnSpec& column, const ValueColumn& values,
                    std::optional<int64_t> version) {
-  const auto catalog = std::make_shared<const Catalog>(path);
+  const auto catalog = std::make_shared<const Catalog>(location);
   const Manifest base = catalog->open(version);
   Schema all = base.schema;
   all.push_back(column);

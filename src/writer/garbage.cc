@@ -11,7 +11,7 @@ using namespace native;
 // A lease that can be taken is that of a writer that has died. Letting go of it removes it.
 std::set<std::string> running_writers(const Catalog& catalog) {
   std::set<std::string> writers;
-  for (const std::string& file : catalog.store().list(catalog.version_folder()).files) {
+  for (const auto& [file, status] : catalog.store().list(catalog.version_folder()).files) {
     if (!file.ends_with(Catalog::kLeaseSuffix)) continue;
     const std::string name = file.substr(0, file.size() - Catalog::kLeaseSuffix.size());
     if (!catalog.store().try_lease(catalog.lease_path(name))) writers.insert(name);
@@ -23,13 +23,13 @@ std::set<std::string> running_writers(const Catalog& catalog) {
 
 // The order is what makes it safe. A file that was there before the leases were looked at belongs
 // to a writer that still held its lease then, or that had ended, so that its commit is found after.
-Garbage collect_garbage(const std::string& path, std::optional<int64_t> keep) {
+Garbage collect_garbage(const Location& location, std::optional<int64_t> keep) {
   if (keep && *keep < 1) fail_argument("keep must be at least 1, not {}", *keep);
-  const auto catalog = std::make_shared<const Catalog>(path);
+  const auto catalog = std::make_shared<const Catalog>(location);
   const Store& store = catalog->store();
   static_cast<void>(catalog->open());
   const Transaction own(catalog);  // Keeps another gc from the drafts of this one.
-  const std::vector<std::string> files = store.list(catalog->shard_folder()).files;
+  const std::vector<Store::Entry> files = store.list(catalog->shard_folder()).files;
   const std::set<std::string> writers = running_writers(*catalog);
   const Manifest newest = catalog->open();
   check_writable(*catalog, newest);
@@ -54,7 +54,7 @@ Garbage collect_garbage(const std::string& path, std::optional<int64_t> keep) {
     }
   }
 
-  for (const std::string& name : files) {
+  for (const auto& [name, status] : files) {
     const std::string file = fmt::format("{}/{}", catalog->shard_folder(), name);
     const bool ours = name.ends_with(".shard") || name.ends_with(".shard.draft");
     if (!ours || needed.contains(file) || writers.contains(name.substr(0, name.find('-'))))

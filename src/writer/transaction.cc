@@ -7,6 +7,8 @@
 #include <chrono>
 #include <random>
 
+#include "base/waiting.h"
+
 namespace headrace::native {
 namespace {
 
@@ -33,7 +35,7 @@ void check_vacant(const Catalog& catalog) {
     fail(ErrorKind::kExists, "{} is not empty; give a new path", catalog.root());
   }
   if (!catalog.exists()) return;
-  for (const std::string& name : store.list(catalog.version_folder()).files) {
+  for (const auto& [name, status] : store.list(catalog.version_folder()).files) {
     if (name.ends_with(Catalog::kLeaseSuffix) &&
         !store.try_lease(fmt::format("{}/{}", catalog.version_folder(), name))) {
       fail(ErrorKind::kExists, "another writer is creating {}", catalog.root());
@@ -98,11 +100,12 @@ Transaction::~Transaction() {
 void Transaction::discard() noexcept try {
   const Store& store = catalog_->store();
   shard_.reset();
+  const Deadline soon(kTidySeconds);
   for (size_t i = 0; i < begun_shards_; ++i) {
     store.remove(catalog_->shard_path(shard_name(std::to_string(i))));
   }
   lease_.reset();
-  for (const std::string& folder : made_folders_) store.remove(folder);
+  for (const std::string& folder : made_folders_) store.remove(folder + '/');
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): gc takes what is left.
 }
 
@@ -159,6 +162,7 @@ bool Transaction::publish(const Manifest& manifest) {
   const std::string path = catalog_->manifest_path(version);
   const auto upload = store.upload(path, manifest_draft());
   upload->write(encode(manifest));
+  lease_->confirm();
   // From here on the commit may stand, whatever the store replies.
   keeps_files_ = true;
   std::exception_ptr failure;
@@ -169,7 +173,8 @@ bool Transaction::publish(const Manifest& manifest) {
   }
   const bool taken = !failure || store.kind_of(path) != Store::EntryKind::kNone;
   if (taken && catalog_->read(version).commit.id == id_) return true;
-  keeps_files_ = false;
+  // A request that got no reply may still be on its way.
+  keeps_files_ = !taken && store.remote();
   if (!taken) std::rethrow_exception(failure);
   return false;
 }

@@ -2,10 +2,10 @@
 #include <mutex>
 #include <set>
 
+#include "base/tasks.h"
 #include "formats/native/deletions.h"
 #include "formats/native/stored_tiles.h"
 #include "writer/fitting.h"
-#include "writer/tasks.h"
 
 namespace headrace {
 namespace {
@@ -42,9 +42,10 @@ void verify_shard(const std::shared_ptr<const Shard>& shard, const Schema& schem
     for (size_t i = entry.first_column; entry.has_column(i); ++i) {
       const Shard::Found cell = shard->cell(i, row);
       if (cell.form == Cell::Form::kPiece) {
-        reader.read(cell.piece, schema[i].compression);
+        reader.read(cell.piece, schema[i].compression, entry.footer.offset);
       } else if (cell.form == Cell::Form::kImageFile) {
-        verify_image(*shard, schema[i], cell, reader.read(cell.piece, Compression::kRaw), fitter);
+        verify_image(*shard, schema[i], cell,
+                     reader.read(cell.piece, Compression::kRaw, entry.footer.offset), fitter);
       } else if (cell.form == Cell::Form::kTiles) {
         const auto tiles = stored_tiles(shard, cell, schema[i]);
         static_cast<void>(tiles->crop(tiles->whole()));
@@ -55,15 +56,17 @@ void verify_shard(const std::shared_ptr<const Shard>& shard, const Schema& schem
 
 }  // namespace
 
-std::vector<std::string> verify(const std::string& path, std::optional<int64_t> version,
+std::vector<std::string> verify(const Location& location, std::optional<int64_t> version,
                                 const ProgressCallback& progress) {
-  const auto catalog = std::make_shared<const Catalog>(path);
+  const auto catalog = std::make_shared<const Catalog>(location);
   std::mutex mutex;
   std::vector<std::string> faults;
   const auto noting_faults = [&](const auto& action) {
     try {
       action();
     } catch (const Error& error) {
+      // A fault of the network says nothing about the file.
+      if (catalog->store().remote() && error.kind() == ErrorKind::kIo) throw;
       const std::scoped_lock lock(mutex);
       faults.emplace_back(error.what());
     }

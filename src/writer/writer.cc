@@ -11,8 +11,10 @@ namespace headrace {
 using namespace native;
 
 struct Writer::State {
-  State(const std::string& path, const WriteOptions& given)
-      : catalog(std::make_shared<const Catalog>(path)), options(given), fitter(given.seek_points) {}
+  State(const Location& location, const WriteOptions& given)
+      : catalog(std::make_shared<const Catalog>(location)),
+        options(given),
+        fitter(given.seek_points) {}
 
   // The place of each of the schema's columns among `given`.
   template <class Columns>
@@ -82,16 +84,16 @@ Writer::Writer(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Writer::Writer(Writer&&) noexcept = default;
 Writer::~Writer() = default;
 
-Writer Writer::create(const std::string& path, Schema schema, const WriteOptions& options) {
+Writer Writer::create(const Location& location, Schema schema, const WriteOptions& options) {
   check_storable(schema);
-  auto state = std::make_unique<State>(path, options);
+  auto state = std::make_unique<State>(location, options);
   state->schema = std::move(schema);
   state->transaction = Transaction::create(state->catalog, false);
   return Writer(std::move(state));
 }
 
-Writer Writer::append(const std::string& path, const WriteOptions& options) {
-  auto state = std::make_unique<State>(path, options);
+Writer Writer::append(const Location& location, const WriteOptions& options) {
+  auto state = std::make_unique<State>(location, options);
   Manifest newest = state->catalog->open();
   state->schema = std::move(newest.schema);
   state->base = std::move(newest.commit);

@@ -52,15 +52,39 @@ TEST_F(DiskCache, AnotherHandleFindsWhatWasPut) {
   EXPECT_EQ(hits(1000, 2000), 0);
 }
 
-TEST_F(DiskCache, StaysWithinItsSizeAndKeepsTheNewest) {
+TEST_F(DiskCache, StaysWithinItsSizeAndKeepsWhatItsOwnerPutFirst) {
   put(0, 20000);
-  EXPECT_LE(std::filesystem::file_size(file()), options_.size);
-  EXPECT_EQ(hits(0, 10000), 0);
-  EXPECT_GT(hits(19500, 20000), 450);
+  put(20000, 21000);
+  EXPECT_LE(std::filesystem::file_size(file()), 8 << 20);
+  EXPECT_EQ(hits(0, 3800), 3800);
+  EXPECT_EQ(hits(5000, 21000), 0);
 
-  options_.size /= 4;
-  put(0, 1);
-  EXPECT_LE(std::filesystem::file_size(file()), options_.size);
+  options_.size.reset();
+  EXPECT_EQ(hits(0, 3800), 3800);
+  options_.size = 2 << 20;
+  put(0, 20000);
+  EXPECT_LE(std::filesystem::file_size(file()), 2 << 20);
+}
+
+TEST_F(DiskCache, ANewOwnerTakesTheRoomOfOnesThatAreIdle) {
+  put(0, 20000);
+  options_.owner = "second";
+  const auto running = open_disk_cache(options_);
+  options_.owner = "third";
+  put(30000, 33500);
+  EXPECT_EQ(hits(30000, 33500), 3500);
+
+  for (uint64_t i = 40000; i < 50000; ++i) running->put(key_of(i), value_of(i));
+  EXPECT_EQ(hits(30000, 33500), 3500);
+}
+
+TEST_F(DiskCache, KeepsValuesLargerThanARecord) {
+  Bytes large(3'000'001);
+  Random random(1);
+  std::ranges::generate(large, [&] { return static_cast<uint8_t>(random.bits()); });
+  open_disk_cache(options_)->put(key_of(1), large);
+  Scratch<uint8_t> storage;
+  EXPECT_TRUE(std::ranges::equal(open_disk_cache(options_)->get(key_of(1), storage), large));
 }
 
 TEST_F(DiskCache, DamageLosesValuesButNeverChangesThem) {
@@ -82,13 +106,13 @@ TEST_F(DiskCache, DamageLosesValuesButNeverChangesThem) {
   EXPECT_GT(hits(0, 1000), 950);
 }
 
-TEST_F(DiskCache, WritersAtOnceLoseNextToNothing) {
+TEST_F(DiskCache, WritersAtOnceLoseNothing) {
   {
     std::vector<std::jthread> threads;
     threads.reserve(4);
     for (uint64_t i = 0; i < 4; ++i) threads.emplace_back([&, i] { put(400 * i, 400 * (i + 1)); });
   }
-  EXPECT_GT(hits(0, 1600), 1400);
+  EXPECT_EQ(hits(0, 1600), 1600);
 }
 
 TEST_F(DiskCache, AFolderThatCannotBeMadeIsAnEmptyCache) {

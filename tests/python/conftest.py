@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import servers
 from hypothesis import HealthCheck, settings
 from pictures import picture
 
@@ -25,8 +26,37 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_environment(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HEADRACE_CACHE", str(tmp_path_factory.mktemp("cache")))
-    for name in ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE"):
+    settings = [name for name in os.environ if name.startswith("AWS_") or "proxy" in name.lower()]
+    for name in ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", *settings):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, os.devnull)
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    if not servers.MINIO.exists() and not os.environ.get("HEADRACE_REQUIRE_MINIO"):
+        pytest.skip("MinIO is absent; `make minio` installs it")
+    with servers.Minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def s3(minio, monkeypatch):
+    """A new bucket, which the AWS variables reach through a proxy."""
+    with servers.Proxy(minio.port) as proxy:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.url)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", servers.KEY_ID)
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", servers.SECRET)
+        yield servers.Bucket(minio, proxy)
+
+
+@pytest.fixture
+def web(tmp_path):
+    """Serves a folder of its own."""
+    with servers.Files(tmp_path / "www") as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,18 @@ from collections.abc import Sequence
 
 from .. import __version__
 from .._errors import Error
+from .._storage import Place
 from .._terminal import printable
 from . import bench, convert, gc, info, log, verify
+
+_STORAGE = {
+    "endpoint_url": "of an S3 server other than AWS",
+    "region": "of the bucket",
+    "profile": "in ~/.aws",
+    "anonymous": "send no credentials",
+    "cache_dir": "of the disk cache",
+    "cache_size": "such as 100GB; 0 for none",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,10 +40,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 help="whether subfolders are classes, if images also lie beside them",
             )
         command.add_argument("--json", action="store_true", help="print the figures as JSON")
+        _add_storage_arguments(command)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)
+    options.storage = {key: getattr(options, key) for key in _STORAGE}
     try:
+        options.shown = str(Place(options.path, options.storage))
         options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:  # As from `| head`. Python would complain again as it exits.
@@ -45,6 +58,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _add_storage_arguments(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("storage")
+    for key, text in _STORAGE.items():
+        flag = "--" + key.replace("_", "-")
+        group.add_argument(flag, action="store_true" if key == "anonymous" else "store", help=text)
 
 
 def _with_flags(message: str) -> str:

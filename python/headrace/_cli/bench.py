@@ -115,9 +115,9 @@ def run(options: argparse.Namespace) -> None:
     if options.plot:  # Found out before the work, not after it.
         _figure_class()
         _arguments.choice("the ending of --plot", options.plot[-4:], (".png", ".svg", ".pdf"))
-    dataset = open_dataset(options.path, labels=options.labels)
+    dataset = open_dataset(options.path, labels=options.labels, storage=options.storage)
     if not isinstance(dataset.schema.get("image"), Image):
-        raise ArgumentError(f"{options.path} has no column of images named 'image' to time")
+        raise ArgumentError(f"{options.shown} has no column of images named 'image' to time")
     dataset = dataset.select(*(name for name in ("image", "label") if name in dataset.schema))
     settings = itertools.product(
         itertools.chain(*options.batch_size), itertools.chain(*options.threads)

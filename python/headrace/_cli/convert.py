@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     start = time.monotonic()
-    source = open_dataset(options.path, labels=options.labels)
+    source = open_dataset(options.path, labels=options.labels, storage=options.storage)
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always")
         result = convert(
@@ -36,6 +36,7 @@ def run(options: argparse.Namespace) -> None:
             quality=options.quality,
             on_error="skip" if options.skip_errors else "raise",
             threads=options.threads,
+            storage=options.storage,
         )
     for note in notes:
         print(f"headrace: {printable(str(note.message))}", file=sys.stderr)

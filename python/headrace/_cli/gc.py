@@ -13,6 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    gone = gc(options.path, keep=options.keep)
+    gone = gc(options.path, keep=options.keep, storage=options.storage)
     line = "dropped {versions:,} versions; removed {files:,} files of {bytes:,} bytes"
     print(json.dumps(gone) if options.json else line.format(**gone))

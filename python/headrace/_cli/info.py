@@ -16,19 +16,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    dataset = open_dataset(options.path, labels=options.labels)
+    dataset = open_dataset(options.path, labels=options.labels, storage=options.storage)
     classes = dataset.classes or []
     labelled = dataset.select("label").filter(label=range(len(classes))) if classes else None
     counts = [] if labelled is None else np.bincount(labelled["label"], None, len(classes)).tolist()
     native = dataset.version is not None
     columns = {name: repr(field) for name, field in dataset.schema.items()}
     if options.json:
-        facts = {"path": options.path, "format": "headrace" if native else "folder"}
+        facts = {"path": options.shown, "format": "headrace" if native else "folder"}
         facts |= {"version": dataset.version, "rows": len(dataset), "columns": columns}
         print(json.dumps({**facts, "classes": dict(zip(classes, counts, strict=True))}))
         return
     what = f"version {dataset.version}, of {{:,}} rows" if native else "a folder of {:,} images"
-    print(f"{printable(options.path)}: {what.format(len(dataset))}")
+    print(f"{printable(options.shown)}: {what.format(len(dataset))}")
     for name, field in columns.items():
         print(f"  {printable(name):7} {field}")
     if classes:

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    commits = history(options.path)[-max(options.last, 0) :]
+    commits = history(options.path, storage=options.storage)[-max(options.last, 0) :]
     if options.json:
         print(json.dumps(commits))
         return

@@ -13,10 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    faults = verify(options.path, version=options.version)
+    faults = verify(options.path, version=options.version, storage=options.storage)
     if options.json:
-        print(json.dumps({"path": options.path, "ok": not faults, "faults": faults}))
+        print(json.dumps({"path": options.shown, "ok": not faults, "faults": faults}))
     else:
-        print(*map(printable, faults or [f"{options.path}: ok"]), sep="\n")
+        print(*map(printable, faults or [f"{options.shown}: ok"]), sep="\n")
     if faults:
         raise DataError(faults[0] + (f"; {len(faults)} faults in all" if len(faults) > 1 else ""))

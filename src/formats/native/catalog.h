@@ -4,6 +4,7 @@
 #include <string>
 
 #include "formats/native/manifest.h"
+#include "headrace/location.h"
 
 namespace headrace::native {
 
@@ -14,10 +15,11 @@ class Catalog {
   static constexpr std::string_view kShardFolder = "shards";
   static constexpr std::string_view kLeaseSuffix = ".lease";
 
-  // It keeps to the same folder if the process changes its own.
-  explicit Catalog(const std::string& path);
+  // `pinned` reads shards through the location's cache.
+  explicit Catalog(const Location& location, bool pinned = false);
 
   [[nodiscard]] const Store& store() const { return *store_; }
+  [[nodiscard]] const Store& shard_store() const { return *shard_store_; }
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] std::string version_folder() const;
   [[nodiscard]] std::string shard_folder() const;
@@ -36,7 +38,11 @@ class Catalog {
   [[nodiscard]] Manifest open(std::optional<int64_t> version = {}) const;
 
  private:
+  [[nodiscard]] bool has_manifest(int64_t version) const;
+  [[nodiscard]] int64_t newest_by_search() const;
+
   std::shared_ptr<const Store> store_;
+  std::shared_ptr<const Store> shard_store_;
   std::string root_;
 };
 

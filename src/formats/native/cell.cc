@@ -14,6 +14,11 @@ Piece Cell::tile_piece(int64_t index) const {
   return WireReader(bytes.subspan(index * sizeof(Piece)), {}).get<Piece>();
 }
 
+std::pair<uint64_t, uint64_t> Cell::tile_range() const {
+  const Piece last = tile_piece(std::ssize(bytes) / static_cast<int64_t>(sizeof(Piece)) - 1);
+  return {tile_piece(0).offset, last.offset + last.size};
+}
+
 Value::Kind value_kind(const Field& field) {
   switch (field.kind) {
     case Field::Kind::kImage:

@@ -26,6 +26,8 @@ struct Cell {
 
   [[nodiscard]] int64_t tile_columns() const;
   [[nodiscard]] Piece tile_piece(int64_t index) const;
+  // From the first tile to the end of the last.
+  [[nodiscard]] std::pair<uint64_t, uint64_t> tile_range() const;
 };
 
 // The kind of a field's values, apart from image files.

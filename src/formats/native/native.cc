@@ -22,11 +22,18 @@ class StoredColumn final : public Source {
  public:
   StoredColumn(std::shared_ptr<const Version> version, size_t column)
       : version_(std::move(version)), column_(column), spec_((*version_->schema)[column]) {
+    double bytes = 0;
+    double rows = 0;
     for (const auto& shard : version_->shards) {
       if (!shard->entry().has_column(column)) continue;
       shards_.push_back(shard);
       ends_.push_back(shard->entry().end_slot());
+      bytes += static_cast<double>(shard->entry().footer.offset);
+      rows += static_cast<double>(shard->entry().rows);
+      traits_.remote = shard->store().remote();
     }
+    traits_.row_bytes =
+        static_cast<uint64_t>(std::min<double>(bytes / std::max(rows, 1.0), kMaxReadSize));
   }
 
   [[nodiscard]] int64_t size() const override { return version_->commit.rows; }
@@ -34,9 +41,12 @@ class StoredColumn final : public Source {
     return hash64(bytes_of(version_->commit.id), column_);
   }
 
+  [[nodiscard]] Traits traits() const override { return traits_; }
+
+  // Remote pages are better read many at a time.
   [[nodiscard]] bool copy_all(std::span<uint8_t> out) const override {
     const std::optional<size_t> row_bytes = dense_bytes(spec_.field);
-    if (!row_bytes) return false;
+    if (!row_bytes || traits_.remote) return false;
     for (int64_t row = 0; row < size();) {
       const Place place = find(row);
       if (place.shard == nullptr) return false;
@@ -52,14 +62,26 @@ class StoredColumn final : public Source {
     return true;
   }
 
+  [[nodiscard]] Prepared prepare(int64_t row) const override {
+    const Place place = find(row);
+    return place.shard == nullptr ? Prepared{} : (*place.shard)->prepare(column_, place.row);
+  }
+
   [[nodiscard]] const Store* describe(int64_t row, Extent& extent) const override {
     if (dense_bytes(spec_.field)) return nullptr;
     const Place place = find(row);
     const Shard::Found cell = cell_at(place);
-    if (cell.form != Form::kPiece && cell.form != Form::kImageFile) return nullptr;
+    if (cell.form == Form::kTiles && traits_.remote) {
+      const auto [begin, end] = cell.tile_range();
+      extent.offset = begin;
+      extent.size = std::min(end - begin, kMaxReadSize);
+    } else if (cell.form == Form::kPiece || cell.form == Form::kImageFile) {
+      extent.offset = cell.piece.offset;
+      extent.size = cell.piece.size;
+    } else {
+      return nullptr;
+    }
     extent.path = (*place.shard)->path();
-    extent.offset = cell.piece.offset;
-    extent.size = cell.piece.size;
     return &(*place.shard)->store();
   }
 
@@ -68,7 +90,7 @@ class StoredColumn final : public Source {
     Shard::Found cell = cell_at(place);
     if (cell.form == Form::kMissing) return {};
     if (cell.form == Form::kTiles) {
-      const auto tiles = stored_tiles(*place.shard, std::move(cell), spec_);
+      const auto tiles = stored_tiles(*place.shard, std::move(cell), spec_, fetched);
       return tiles->crop(tiles->whole());
     }
     Value value{value_kind(spec_.field), spec_.field.dtype, cell.shape, cell.bytes, nullptr};
@@ -120,6 +142,7 @@ class StoredColumn final : public Source {
   std::shared_ptr<const Version> version_;
   size_t column_;
   const ColumnSpec& spec_;
+  Traits traits_{.stored = true, .packed = true};
   std::vector<std::shared_ptr<const Shard>> shards_;
   std::vector<int64_t> ends_;  // The slot after each shard.
 };

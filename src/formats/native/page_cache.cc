@@ -14,6 +14,7 @@ namespace {
 constexpr size_t kStripes = 16;
 constexpr size_t kStripeBytes = (size_t{256} << 20) / kStripes;
 constexpr size_t kEntryBytes = 128;  // What keeping a page costs beyond its bytes.
+constexpr int kMaxPassedOver = 16;
 
 struct alignas(64) Stripe {
   std::mutex mutex;
@@ -54,9 +55,16 @@ void keep_page(uint64_t key, std::shared_ptr<const Bytes> page) {
   if (!stripe.pages.emplace(key, std::move(page)).second) return;
   stripe.keys.push_back(key);
   stripe.bytes += bytes;
-  while (stripe.bytes > kStripeBytes) {
-    stripe.bytes -= stripe.pages.extract(stripe.keys.front()).mapped()->size() + kEntryBytes;
-    stripe.keys.pop_front();
+  for (int held = 0; stripe.bytes > kStripeBytes && held < kMaxPassedOver;
+       stripe.keys.pop_front()) {
+    const auto oldest = stripe.pages.find(stripe.keys.front());
+    if (oldest->second.use_count() > 1) {
+      stripe.keys.push_back(oldest->first);
+      ++held;
+    } else {
+      stripe.bytes -= oldest->second->size() + kEntryBytes;
+      stripe.pages.erase(oldest);
+    }
   }
 }
 

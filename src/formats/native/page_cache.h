@@ -6,8 +6,8 @@
 
 namespace headrace::native {
 
-// The pages that the process has read lately, up to 256 MiB of them. Safe to call from many
-// threads, and after a fork.
+// The pages that the process has read lately, up to 256 MiB of them, and those that are still held.
+// Safe to call from many threads, and after a fork.
 std::shared_ptr<const Bytes> find_page(uint64_t key);
 void keep_page(uint64_t key, std::shared_ptr<const Bytes> page);
 

@@ -3,6 +3,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <climits>
 
 #include "base/hash.h"
@@ -65,10 +66,19 @@ ByteView unpack(const Piece& piece, ByteView stored, Compression compression,
   return room.span();
 }
 
-ByteView PieceReader::read(const Piece& piece, Compression compression) {
-  extent_.offset = piece.offset;
-  extent_.size = piece.size;
-  return unpack(piece, store_.read_now(extent_, stored_), compression, extent_.path, plain_);
+ByteView PieceReader::read(const Piece& piece, Compression compression, uint64_t wanted_until) {
+  constexpr uint64_t kRequestBytes = uint64_t{8} << 20;
+  if (piece.offset < start_ || piece.offset - start_ > at_hand_.size() ||
+      piece.size > at_hand_.size() - (piece.offset - start_)) {
+    const uint64_t wanted =
+        store_.remote() ? std::max(wanted_until, piece.offset) - piece.offset : 0;
+    extent_.offset = piece.offset;
+    extent_.size = std::max<uint64_t>(piece.size, std::min(wanted, kRequestBytes));
+    at_hand_ = {};
+    lend(piece.offset, store_.read(extent_, stored_));
+  }
+  return unpack(piece, at_hand_.subspan(piece.offset - start_, piece.size), compression,
+                extent_.path, plain_);
 }
 
 }  // namespace headrace::native

@@ -33,12 +33,20 @@ class PieceReader {
  public:
   PieceReader(const Store& store, const std::string& path) : store_(store), extent_{path} {}
 
-  // The plain bytes, which are valid until the next call.
-  ByteView read(const Piece& piece, Compression compression);
+  // Bytes of the file that are read already. They must outlive the reader.
+  void lend(uint64_t offset, ByteView bytes) {
+    start_ = offset;
+    at_hand_ = bytes;
+  }
+  // The plain bytes, which are valid until the next call. The pieces after it, up to the offset
+  // `wanted_until`, may come with the same request.
+  ByteView read(const Piece& piece, Compression compression, uint64_t wanted_until = 0);
 
  private:
   const Store& store_;
   Extent extent_;
+  uint64_t start_ = 0;
+  ByteView at_hand_;
   Scratch<uint8_t> stored_;
   Scratch<uint8_t> plain_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/waiting.h"
 #include "formats/native/page_cache.h"
 
 namespace headrace::native {
@@ -54,17 +55,56 @@ Shard::Shard(std::shared_ptr<const Catalog> catalog, std::shared_ptr<const Schem
 
 Shard::~Shard() { delete index_.load(); }
 
+// The pages lie just before the footer. If they are few, one request for both saves several.
+uint64_t Shard::pages_worth_guessing() const {
+  constexpr uint64_t kCellBytes = 56;
+  constexpr uint64_t kMaxBytes = uint64_t{64} << 10;
+  uint64_t bytes = 0;
+  for (size_t i = entry_.first_column; entry_.has_column(i); ++i) {
+    bytes += dense_bytes((*schema_)[i].field).value_or(kCellBytes);
+  }
+  bytes *= std::min<uint64_t>(entry_.rows, kMaxBytes + 1);
+  return store().remote() && bytes <= kMaxBytes ? std::min(bytes, entry_.footer.offset) : 0;
+}
+
+std::shared_ptr<const Bytes> Shard::load_page(PieceReader& reader, size_t column,
+                                              const PageEntry& page, uint64_t key) const {
+  const ByteView plain = reader.read(page.piece, (*schema_)[column].compression);
+  auto bytes = std::make_shared<const Bytes>(plain.begin(), plain.end());
+  keep_page(key, bytes);
+  return bytes;
+}
+
 const Shard::Index& Shard::index() const {
   const Index* known = index_.load(std::memory_order_acquire);
   if (known != nullptr) return *known;
+  const Turn turn(this, UINT64_MAX);
+  if (known = index_.load(std::memory_order_acquire); known != nullptr) return *known;
   PieceReader reader(store(), path_);
+  Scratch<uint8_t> tail;
+  const uint64_t tail_start = entry_.footer.offset - pages_worth_guessing();
+  if (tail_start < entry_.footer.offset) {
+    const uint64_t size = entry_.footer.offset - tail_start + entry_.footer.size;
+    reader.lend(tail_start, store().read({path_, tail_start, size}, tail));
+  }
   WireReader in(reader.read(entry_.footer, Compression::kRaw), path_);
   auto index = std::make_unique<Index>();
   for (size_t i = 0; i < entry_.columns; ++i) {
     index->footer.push_back(get_pages(in, (*schema_)[entry_.first_column + i].field, entry_.rows));
     index->first_keys.push_back(reserve_page_keys(index->footer.back().size()));
   }
-  return index_.compare_exchange_strong(known, index.get()) ? *index.release() : *known;
+  for (size_t i = 0; i < entry_.columns && tail_start < entry_.footer.offset; ++i) {
+    uint64_t key = index->first_keys[i];
+    for (const PageEntry& page : index->footer[i]) {
+      try {
+        if (page.piece.offset >= tail_start) load_page(reader, entry_.first_column + i, page, key);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails only for its own rows.
+      }
+      ++key;
+    }
+  }
+  index_.store(index.get(), std::memory_order_release);
+  return *index.release();
 }
 
 std::pair<const PageEntry&, std::shared_ptr<const Bytes>> Shard::page(size_t column,
@@ -74,13 +114,18 @@ std::pair<const PageEntry&, std::shared_ptr<const Bytes>> Shard::page(size_t col
   const auto found = std::ranges::upper_bound(pages, row, {}, &PageEntry::first_row) - 1;
   const uint64_t key = all.first_keys[column - entry_.first_column] + (found - pages.begin());
   std::shared_ptr<const Bytes> bytes = find_page(key);
-  if (!bytes) {
+  if (bytes) return {*found, std::move(bytes)};
+  const Turn turn(this, key);
+  if (bytes = find_page(key); !bytes) {
     PieceReader reader(store(), path_);
-    const ByteView plain = reader.read(found->piece, (*schema_)[column].compression);
-    bytes = std::make_shared<const Bytes>(plain.begin(), plain.end());
-    keep_page(key, bytes);
+    bytes = load_page(reader, column, *found, key);
   }
   return {*found, std::move(bytes)};
+}
+
+Source::Prepared Shard::prepare(size_t column, int64_t row) const {
+  const auto [entry, bytes] = page(column, row);
+  return {bytes, bytes->size() / entry.rows};
 }
 
 Shard::Found Shard::cell(size_t column, int64_t row) const {
@@ -122,11 +167,11 @@ std::optional<Piece> read_trailer(const Store& store, const std::string& path) {
   const uint64_t size = store.status(path).size;
   if (size < kShardMagic.size() + sizeof(Piece)) return std::nullopt;
   Scratch<uint8_t> bytes;
-  if (text_of(store.read_now({path, 0, kShardMagic.size()}, bytes)) != kShardMagic) {
+  if (text_of(store.read({path, 0, kShardMagic.size()}, bytes)) != kShardMagic) {
     return std::nullopt;
   }
   const uint64_t start = size - sizeof(Piece);
-  const auto footer = WireReader(store.read_now({path, start}, bytes), path).get<Piece>();
+  const auto footer = WireReader(store.read({path, start}, bytes), path).get<Piece>();
   return footer.offset + footer.size == start ? std::optional(footer) : std::nullopt;
 }
 

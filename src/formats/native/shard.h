@@ -5,6 +5,7 @@
 
 #include "formats/native/catalog.h"
 #include "formats/native/cell.h"
+#include "headrace/source.h"
 
 namespace headrace::native {
 
@@ -41,10 +42,12 @@ class Shard {
 
   [[nodiscard]] const ShardEntry& entry() const { return entry_; }
   [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] const Store& store() const { return catalog_->store(); }
+  [[nodiscard]] const Store& store() const { return catalog_->shard_store(); }
 
   // Columns are those of the schema, and rows count from the shard's first.
   [[nodiscard]] Found cell(size_t column, int64_t row) const;
+  // The page of a cell.
+  [[nodiscard]] Source::Prepared prepare(size_t column, int64_t row) const;
   // Fills `out` with the values of a dense column from `row` on, or returns false if one of them
   // lies in a page that is not dense.
   [[nodiscard]] bool copy_dense(size_t column, int64_t row, std::span<uint8_t> out) const;
@@ -52,6 +55,9 @@ class Shard {
  private:
   struct Index;
 
+  [[nodiscard]] uint64_t pages_worth_guessing() const;
+  std::shared_ptr<const Bytes> load_page(PieceReader& reader, size_t column, const PageEntry& page,
+                                         uint64_t key) const;
   [[nodiscard]] const Index& index() const;
   [[nodiscard]] std::pair<const PageEntry&, std::shared_ptr<const Bytes>> page(size_t column,
                                                                                int64_t row) const;

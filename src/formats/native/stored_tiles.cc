@@ -7,17 +7,21 @@ namespace {
 
 class StoredTiles final : public Tiles {
  public:
-  StoredTiles(std::shared_ptr<const Shard> shard, Shard::Found cell, const ColumnSpec& column)
+  StoredTiles(std::shared_ptr<const Shard> shard, Shard::Found cell, const ColumnSpec& column,
+              ByteView fetched)
       : Tiles({value_kind(column.field), column.field.dtype, cell.shape, {}, nullptr}),
         shard_(std::move(shard)),
         cell_(std::move(cell)),
-        compression_(column.compression) {}
+        compression_(column.compression),
+        fetched_(fetched) {}
 
   void read(const Box& box, uint8_t* out, size_t stride) const override {
     const auto [width, height] = cell_.tile;
     const size_t item = item_bytes();
     PieceReader reader(shard_->store(), shard_->path());
+    reader.lend(cell_.tile_range().first, fetched_);
     for (int row = box.y / height; row <= (box.bottom() - 1) / height; ++row) {
+      const Piece last = cell_.tile_piece(row * cell_.tile_columns() + (box.right() - 1) / width);
       for (int column = box.x / width; column <= (box.right() - 1) / width; ++column) {
         Box tile{column * width, row * height};
         tile.width = std::min(width, whole().width - tile.x);
@@ -26,7 +30,7 @@ class StoredTiles final : public Tiles {
         if (piece.plain_size != tile.size().pixels() * item) {
           fail_damaged(shard_->path(), "a tile's size does not fit its place");
         }
-        const uint8_t* from = reader.read(piece, compression_).data();
+        const uint8_t* from = reader.read(piece, compression_, last.offset + last.size).data();
         const Box part = intersect(box, tile);
         for (int y = part.y; y < part.bottom(); ++y) {
           std::copy_n(from + (size_t{1} * (y - tile.y) * tile.width + part.x - tile.x) * item,
@@ -40,13 +44,14 @@ class StoredTiles final : public Tiles {
   std::shared_ptr<const Shard> shard_;
   Shard::Found cell_;
   Compression compression_;
+  ByteView fetched_;
 };
 
 }  // namespace
 
 std::shared_ptr<const Tiles> stored_tiles(std::shared_ptr<const Shard> shard, Shard::Found cell,
-                                          const ColumnSpec& column) {
-  return std::make_shared<StoredTiles>(std::move(shard), std::move(cell), column);
+                                          const ColumnSpec& column, ByteView fetched) {
+  return std::make_shared<StoredTiles>(std::move(shard), std::move(cell), column, fetched);
 }
 
 }  // namespace headrace::native

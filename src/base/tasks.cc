@@ -1,11 +1,11 @@
-#include "writer/tasks.h"
+#include "base/tasks.h"
 
 #include <algorithm>
-#include <chrono>
 #include <future>
 #include <vector>
 
 #include "base/machine.h"
+#include "base/waiting.h"
 
 namespace headrace {
 
@@ -16,8 +16,10 @@ void run_tasks(int64_t count, int threads, int64_t total, const ProgressCallback
   TaskState state;
   std::atomic<int64_t> next = 0;
   const auto work = [&] {
+    const StopScope scope(state.stopped);
     try {
       for (int64_t task = next++; task < count && !state.stopped; task = next++) run(task, state);
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): another has the reason.
     } catch (...) {
       state.stopped = true;
       throw;
@@ -27,7 +29,8 @@ void run_tasks(int64_t count, int threads, int64_t total, const ProgressCallback
   try {
     while (std::ssize(workers) < wanted) workers.push_back(std::async(std::launch::async, work));
     for (std::future<void>& worker : workers) {
-      while (worker.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      while (worker.wait_for(kInterruptPeriod) != std::future_status::ready) {
+        check_interrupt();
         if (progress) progress(state.done, total);
       }
       worker.get();

@@ -14,6 +14,9 @@ struct TaskState {
   std::atomic<bool> stopped = false;
 };
 
+// For tasks that mostly wait for a network.
+inline constexpr int kWaitingThreads = 32;
+
 // Runs tasks 0 to `count` - 1, in that order, on all cores unless `threads` is given. The first
 // exception stops the rest and is thrown here. `total` is what the tasks add to `done`.
 void run_tasks(int64_t count, int threads, int64_t total, const ProgressCallback& progress,

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "headrace/cache.h"
+#include "headrace/store.h"
+
+namespace headrace {
+
+// What is left empty comes from the AWS_* variables and from the files in ~/.aws.
+struct StorageOptions {
+  std::string endpoint_url = {};
+  std::string region = {};
+  std::string profile = {};
+  std::string addressing_style = {};  // "path", "virtual" or "auto".
+  bool anonymous = false;
+  std::string ca_bundle = {};  // A file of certificates, in place of the system's.
+  // How long a request is tried again through faults of the network or the server.
+  double retry_seconds = 120;
+  CacheOptions cache = {};
+};
+
+// A path, or a URL of s3://, http:// or https://, with the store that holds it.
+class Location {
+ public:
+  // Makes no request. Throws Error if the text or the options can name no place.
+  Location(const std::string& text, const StorageOptions& options);
+  template <std::convertible_to<std::string> Text>
+  Location(const Text& text) : Location(text, {}) {}  // NOLINT(*-explicit-*)
+
+  // Absolute, so that it is the same wherever the process goes. It has no final slash, and none of
+  // a URL's password and query, so it may be shown.
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::shared_ptr<const Store>& store() const { return store_; }
+  // For objects that never change. A remote one is kept in the disk cache, and to read it after it
+  // has been replaced is an error.
+  [[nodiscard]] const std::shared_ptr<const Store>& pinned_store() const { return pinned_store_; }
+  [[nodiscard]] const CacheOptions& cache() const { return cache_; }
+
+ private:
+  std::string path_;
+  std::shared_ptr<const Store> store_;
+  std::shared_ptr<const Store> pinned_store_;
+  CacheOptions cache_;
+};
+
+struct Credentials {
+  std::string key_id;
+  std::string secret;
+  std::string token;  // Of a session, or empty.
+};
+
+// Asked for S3's credentials if neither the variables nor the files hold keys, and again every few
+// seconds. Any thread may call it. It returns nothing if it knows none, and throws only Error.
+using CredentialChain = std::optional<Credentials> (*)(const std::string& profile);
+void set_credential_chain(CredentialChain chain);
+
+// Called now and then by a thread that waits for a store. It may throw, to end the wait.
+using InterruptCheck = void (*)();
+void set_interrupt_check(InterruptCheck check);
+
+}  // namespace headrace

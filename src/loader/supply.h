@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "dataset/read_ahead.h"
+#include "loader/shared.h"
+#include "order/deal.h"
+
+namespace headrace {
+
+// The steps `first_step`, `first_step + stride` and so on, of one rank.
+struct Steps {
+  Deal deal;
+  Sampler::Epoch epoch;
+  int64_t first_step;
+  int64_t stride;
+  std::optional<Blocks> blocks;
+};
+
+// Reads ahead for the samples of some steps, from one of them on. Their indexes count `batch_size`
+// for each of these steps. `shared` must outlive the result.
+std::unique_ptr<ReadAhead> read_ahead_for(const Loader::Shared& shared, const Steps& steps,
+                                          int64_t first_index);
+
+}  // namespace headrace

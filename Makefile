@@ -2,7 +2,7 @@
 # test    run every test
 # lint    clang-format, clang-tidy, ruff and mypy
 # format  apply the formatters
-# fuzz    fuzz the JPEG decoder, and then the native format, each for FUZZ_SECONDS
+# fuzz    fuzz the JPEG decoder, the native format and the other parsers, each for FUZZ_SECONDS
 # bench   time Headrace beside its peers, on the JPEGs in PHOTOS=folder (needs micromamba, unshare)
 
 PYTHON ?= python3
@@ -14,7 +14,7 @@ JOBS := $(shell nproc)
 
 BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv libfmt-dev libhwy-dev \
   libjpeg-dev liblz4-dev libpng-dev libwebp-dev libxxhash-dev libzstd-dev libcurl4-openssl-dev \
-  libssl-dev libpugixml-dev
+  libssl-dev libpugixml-dev libisal-dev libprotozero-dev libsimdjson-dev zlib1g-dev
 TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19
 LINT_PACKAGES := clang-format-19 clang-tidy-19
 
@@ -85,6 +85,9 @@ fuzz: address-build
 	  build/jpeg-corpus
 	build/address/fuzz/fuzz_native -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ \
 	  -max_len=32 -len_control=0 -malloc_limit_mb=4096
+	mkdir -p build/formats-corpus
+	build/address/fuzz/fuzz_formats -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ \
+	  -malloc_limit_mb=4096 build/formats-corpus fuzz/seeds
 
 lint: test-build
 	@scripts/install_debian_packages.sh $(LINT_PACKAGES)
@@ -111,4 +114,5 @@ bench: test-build minio
 	  --data $(BENCH_DATA)
 	$(BIN)/python bench/run_stores.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
 	$(BIN)/python bench/run_remote.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
+	$(BIN)/python bench/run_formats.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
 	$(BIN)/python bench/figures.py --photos "$$PHOTOS" --data $(BENCH_DATA)

@@ -75,13 +75,15 @@ def _links(folder: Path, originals: Path, count: int) -> None:
         path.hardlink_to(files[i % len(files)])
 
 
-def _once(folder: Path, fill: Callable[[Path], None]) -> Path:
+def ready(folder: Path, fill: Callable[[Path], None]) -> Path:
     if not folder.exists():
         draft = folder.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         fill(draft)
         draft.rename(folder)
+    for path in folder.rglob("*.*"):  # So that whoever goes first does not pay for the disk.
+        path.read_bytes()
     return folder
 
 
@@ -98,11 +100,8 @@ def make(name: str, root: Path, photo_folder: Path) -> Path:
         "cifar": lambda to: _arrays(to, 50_000, 32, 3),
         "mnist": lambda to: _arrays(to, 60_000, 28, 1),
     }
-    folder = _once(root / name, makers[name])
-    for path in folder.rglob("*.*"):  # So that whoever goes first does not pay for the disk.
-        path.read_bytes()
-    return folder
+    return ready(root / name, makers[name])
 
 
 if __name__ == "__main__":
-    _once(Path(sys.argv[1]), lambda to: write_copies(to, _textures(50), FILES))
+    ready(Path(sys.argv[1]), lambda to: write_copies(to, _textures(50), FILES))

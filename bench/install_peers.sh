@@ -46,7 +46,24 @@ install_mosaic() {
   "$root/mosaic/bin/pip" install -q mosaicml-streaming
 }
 
-for name in torch dali ffcv stores mosaic; do
+install_datasets() {
+  mkdir -p "$root/datasets"
+  "$root/torch/bin/python" -m venv --system-site-packages "$root/datasets"
+  "$root/datasets/bin/pip" install -q datasets
+}
+
+install_tensorflow() {
+  create tensorflow
+  "$root/tensorflow/bin/pip" install -q tensorflow-cpu
+}
+
+# Petastorm needs a pyarrow that still has its old data sets.
+install_petastorm() {
+  create petastorm pytorch-cpu 'torchvision=*=cpu*' pillow 'numpy<2'
+  "$root/petastorm/bin/pip" install -q petastorm 'pyarrow<13' 'pandas<2.2' 'numpy<2'
+}
+
+for name in torch dali ffcv stores mosaic datasets tensorflow petastorm; do
   if [[ ! -e $root/$name/installed ]]; then
     "install_$name"
     touch "$root/$name/installed"

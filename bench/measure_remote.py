@@ -9,6 +9,7 @@ import time
 from multiprocessing import forkserver
 from pathlib import Path
 
+import numpy  # noqa: F401  It loads the C++ library of the environment, which Lance needs.
 from works import image_files
 
 

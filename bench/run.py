@@ -24,6 +24,8 @@ QUIET = {
     "OTEL_SDK_DISABLED": "true",
     "SENTRY_DSN": "",
     "DO_NOT_TRACK": "1",
+    "HF_HUB_OFFLINE": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
     "PYTHONWARNINGS": "ignore",
 }
 
@@ -104,34 +106,38 @@ def parse_options(description: str | None, works: Collection[str]) -> argparse.N
     return parser.parse_args()
 
 
+def compare(field: list[Contestant], name: str, folder: Path, options: argparse.Namespace) -> None:
+    results = {}
+    for each in field:
+        if options.only and each.module not in options.only:
+            continue
+        python = Path(sys.executable)
+        if each.environment is not None:
+            python = options.peers / each.environment / "bin" / "python"
+        settings = [
+            dict(zip(each.choices, values, strict=True))
+            for values in itertools.product(*each.choices.values())
+        ]
+        runs = [measure(python, each.module, name, folder, setting) for setting in settings]
+        best = results[each.name] = max(runs, key=lambda run: run["steady"])
+        print(
+            f"  {each.name:20}{best['steady']:12,.0f}{best['first']:12,.0f}  {best['setting']}",
+            flush=True,
+        )
+    ours = results.get("Headrace")
+    peers = {k: v for k, v in results.items() if "Headrace" not in k and "raw" not in k}
+    if ours and peers:
+        rival = max(peers, key=lambda key: peers[key]["steady"])
+        ratios = [ours[key] / peers[rival]["steady"] for key in ("steady", "first")]
+        print(f"  {ratios[0]:.1f}x {rival}; our first epoch is {ratios[1]:.1f}x its later ones")
+
+
 def main() -> None:
     options = parse_options(__doc__, WORKS)
     for name in options.works:
         folder = datasets.make(WORKS[name].data, options.data, options.photos)
         print(f"\n{name}: images/s in later epochs, and in the first", flush=True)
-        results = {}
-        for each in contestants(WORKS[name]):
-            if options.only and each.module not in options.only:
-                continue
-            python = Path(sys.executable)
-            if each.environment is not None:
-                python = options.peers / each.environment / "bin" / "python"
-            settings = [
-                dict(zip(each.choices, values, strict=True))
-                for values in itertools.product(*each.choices.values())
-            ]
-            runs = [measure(python, each.module, name, folder, setting) for setting in settings]
-            best = results[each.name] = max(runs, key=lambda run: run["steady"])
-            print(
-                f"  {each.name:20}{best['steady']:12,.0f}{best['first']:12,.0f}  {best['setting']}",
-                flush=True,
-            )
-        ours = results.get("Headrace")
-        peers = {k: v for k, v in results.items() if "Headrace" not in k and "raw" not in k}
-        if ours and peers:
-            rival = max(peers, key=lambda key: peers[key]["steady"])
-            ratios = [ours[key] / peers[rival]["steady"] for key in ("steady", "first")]
-            print(f"  {ratios[0]:.1f}x {rival}; our first epoch is {ratios[1]:.1f}x its later ones")
+        compare(contestants(WORKS[name]), name, folder, options)
 
 
 if __name__ == "__main__":

@@ -74,10 +74,29 @@ std::optional<Value> plain_value(nb::handle object);
 Value view_of(nb::handle object, const Field& field);
 DType dtype_of(nb::dlpack::dtype dtype);
 
+// Lets go of a Python object from any thread, and not at all once the interpreter has ended.
+template <class Object>
+std::shared_ptr<const Object> share(Object object) {
+  return {new Object(std::move(object)), [](const Object* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire gil;
+            delete held;
+          }};
+}
+
+using BytesList = nb::typed<nb::list, nb::bytes>;
+BytesList read_many(const Store& store, const std::vector<Extent>& extents);
+
+// Also lets Ctrl-C through. `show` gets a share from 0 to 1, and must outlive the result.
+ProgressCallback reporting_to(const nb::callable& show);
+// Throws the Error that a Python exception stands for. Call it with the GIL, while that is handled.
+[[noreturn]] void rethrow_as_error(const nb::python_error& error);
+
 void bind_errors();
 void bind_values(nb::module_& module);
 void bind_location(nb::module_& module);
 void bind_dataset(nb::module_& module);
+void bind_input(nb::module_& module);
 void bind_transforms(nb::module_& module);
 void bind_loader(nb::module_& module);
 void bind_writer(nb::module_& module);

@@ -5,13 +5,6 @@ namespace {
 
 using namespace nb::literals;
 
-// Lets go of a Python object from any thread, and not at all once the interpreter has ended.
-std::shared_ptr<const void> share(const InputArray<>& array) {
-  return {new InputArray<>(array), [](const InputArray<>* held) {
-            if (nb::is_alive()) delete held;
-          }};
-}
-
 Column array_column(std::string name, Field field, const InputArray<>& array) {
   StridedArray strided{array.data(), dtype_of(array.dtype()), {}, {}, share(array)};
   for (size_t axis = 0; axis < array.ndim(); ++axis) {
@@ -20,6 +13,22 @@ Column array_column(std::string name, Field field, const InputArray<>& array) {
   }
   const auto kind = field.kind == Field::Kind::kImage ? Value::Kind::kImage : Value::Kind::kArray;
   return {std::move(name), std::move(field), array_source(std::move(strided), kind)};
+}
+
+using Flat = InputArray<uint8_t, nb::ndim<1>, nb::c_contig>;
+using Offsets = InputArray<int64_t, nb::ndim<1>, nb::c_contig>;
+
+Column ragged_column(std::string name, Field field, int64_t rows, const Flat& data,
+                     const std::optional<Offsets>& offsets, const std::optional<Flat>& missing) {
+  RaggedArray array{
+      Value::Kind::kArray, field.dtype, field.shape, rows, {data.data(), data.size()}};
+  if (field.kind == Field::Kind::kText) array.kind = Value::Kind::kText;
+  if (field.kind == Field::Kind::kBytes) array.kind = Value::Kind::kBytes;
+  if (field.kind == Field::Kind::kImage) array.kind = Value::Kind::kEncodedImage;
+  if (offsets) array.offsets = {offsets->data(), offsets->size()};
+  if (missing) array.missing = {missing->data(), missing->size()};
+  array.owner = share(std::tuple(data, offsets, missing));
+  return {std::move(name), std::move(field), ragged_source(std::move(array))};
 }
 
 Column list_column(std::string name, Field field, const nb::list& objects) {
@@ -70,6 +79,8 @@ void bind_schema(nb::module_& module) {
   nb::class_<Column>(module, "Column")
       .def_static("of_array", &array_column)
       .def_static("of_list", &list_column)
+      .def_static("of_ragged", &ragged_column, "name"_a, "field"_a, "rows"_a, "data"_a,
+                  "offsets"_a.none(), "missing"_a.none())
       .def_static("of_host",
                   [](std::string name, Field field, int64_t size, int64_t table, int64_t key,
                      uint64_t fingerprint) {
@@ -148,13 +159,6 @@ void bind_dataset(nb::module_& module) {
           "name"_a, "classes"_a.none(), ReleaseGil());
 
   module.def("concat", [](const std::vector<Dataset>& parts) { return concat(parts); });
-  module.def(
-      "open",
-      [](const Location& path, std::string format, std::map<std::string, Field> schema,
-         std::optional<bool> labels, std::optional<int64_t> version) {
-        return open(path, {std::move(format), std::move(schema), labels, version});
-      },
-      "path"_a, "format"_a, "schema"_a, "labels"_a.none(), "version"_a.none(), ReleaseGil());
 }
 
 }  // namespace headrace::python

@@ -48,6 +48,25 @@ nb::object to_python(const SampleError& error) {
   return error_class("SampleError")(message_of(error), error.index(), error.location());
 }
 
+ProgressCallback reporting_to(const nb::callable& show) {
+  return [&show](int64_t done, int64_t total) {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    show(total > 0 ? static_cast<double>(done) / static_cast<double>(total) : 1.0);
+  };
+}
+
+void rethrow_as_error(const nb::python_error& error) {
+  if (!error.matches(PyExc_Exception)) throw;  // Such as Ctrl-C, which only the main thread gets.
+  const auto text = nb::cast<std::string>(nb::str(error.value()));
+  for (const ErrorKind kind : {ErrorKind::kNotFound, ErrorKind::kPermission, ErrorKind::kIo}) {
+    if (error.matches(error_class(class_name(kind)))) throw StoreError(kind, text);
+  }
+  if (error.matches(error_class("DataError"))) throw Error(ErrorKind::kBadData, text);
+  if (error.matches(error_class("Error"))) throw Error(ErrorKind::kInvalidArgument, text);
+  throw Error(ErrorKind::kIo, error.what());
+}
+
 void bind_errors() {
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {

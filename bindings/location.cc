@@ -19,8 +19,7 @@ std::optional<Credentials> ask_botocore(const std::string& profile) {
     return std::make_from_tuple<Credentials>(
         nb::cast<std::tuple<std::string, std::string, std::string>>(found));
   } catch (const nb::python_error& error) {
-    if (error.matches(PyExc_KeyboardInterrupt)) throw;
-    throw StoreError(ErrorKind::kIo, error.what());  // It must not leave the GIL's scope.
+    rethrow_as_error(error);
   }
 }
 
@@ -57,14 +56,7 @@ void bind_store(nb::module_& module) {
             for (const auto& [path, offset, size] : ranges) {
               extents.push_back({path, offset, size.value_or(Extent::kToEnd)});
             }
-            ValueColumn parts;
-            parts.list.resize(extents.size());
-            without_gil([&] {
-              self.read_many(extents, [&](size_t i, ByteView bytes) {
-                parts.list[i] = Value::copy_of(Value::Kind::kBytes, bytes);
-              });
-            });
-            return nb::borrow<nb::typed<nb::list, nb::bytes>>(to_python(parts));
+            return read_many(self, extents);
           },
           "The bytes of each (path, offset, size). A size of None reads to the end.")
       .def(
@@ -102,6 +94,17 @@ void bind_store(nb::module_& module) {
 }
 
 }  // namespace
+
+BytesList read_many(const Store& store, const std::vector<Extent>& extents) {
+  ValueColumn parts;
+  parts.list.resize(extents.size());
+  without_gil([&] {
+    store.read_many(extents, [&](size_t i, ByteView bytes) {
+      parts.list[i] = Value::copy_of(Value::Kind::kBytes, bytes);
+    });
+  });
+  return nb::borrow<BytesList>(to_python(parts));
+}
 
 void bind_location(nb::module_& module) {
   set_credential_chain(&ask_botocore);

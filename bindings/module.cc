@@ -35,6 +35,7 @@ NB_MODULE(_native, module) {
   python::bind_values(module);
   python::bind_location(module);
   python::bind_dataset(module);
+  python::bind_input(module);
   python::bind_transforms(module);
   python::bind_loader(module);
   python::bind_writer(module);

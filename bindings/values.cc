@@ -96,6 +96,11 @@ nb::object to_python(const Value& value) {
     case Kind::kEncodedImage:
     case Kind::kBytes:
       return nb::bytes(value.bytes.data(), value.bytes.size());
+    case Kind::kList: {
+      nb::list list;
+      for (const Value& item : items_of(value)) list.append(to_python(item.copy()));
+      return nb::borrow(list);
+    }
     case Kind::kOpaque:
       // Only `to_value` makes these bytes. They never come from a file.
       return nb::module_::import_("pickle").attr("loads")(

@@ -19,15 +19,6 @@ ValueColumn cells(const ColumnSpec& column, nb::handle values) {
   return result;
 }
 
-// Also lets Ctrl-C through.
-ProgressCallback reporting_to(const nb::callable& show) {
-  return [&show](int64_t done, int64_t total) {
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    show(total > 0 ? static_cast<double>(done) / static_cast<double>(total) : 1.0);
-  };
-}
-
 void bind_row_writer(nb::module_& module) {
   nb::class_<Writer>(module, "Writer")
       .def_static("create", &Writer::create, ReleaseGil())

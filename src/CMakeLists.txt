@@ -8,7 +8,11 @@ target_include_directories(headrace
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(headrace PRIVATE
   Threads::Threads JPEG::JPEG PNG::PNG fmt::fmt hwy::hwy CURL::libcurl OpenSSL::Crypto
-  pugixml::pugixml PkgConfig::HEADRACE_COMPRESSION PkgConfig::HEADRACE_WEBP PkgConfig::HEADRACE_XXHASH)
+  pugixml::pugixml simdjson::simdjson ZLIB::ZLIB
+  PkgConfig::HEADRACE_COMPRESSION PkgConfig::HEADRACE_WEBP PkgConfig::HEADRACE_XXHASH)
+
+find_path(HEADRACE_PROTOZERO protozero/pbf_reader.hpp REQUIRED)
+target_include_directories(headrace SYSTEM PRIVATE ${HEADRACE_PROTOZERO})
 
 # A fused multiply-add would make floats differ from one CPU to the next.
 target_compile_options(headrace PRIVATE -ffp-contract=off -fno-math-errno

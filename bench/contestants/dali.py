@@ -3,16 +3,38 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from nvidia.dali import fn, math, pipeline_def, types
+from nvidia.dali import fn, math, pipeline_def, tfrecord, types
 from works import Work, image_files
 
 from . import Epochs
 
 
+def _read(folder: Path) -> tuple[Any, Any]:
+    """A folder of shards is named after their format."""
+    kind = folder.suffix
+    shards = sorted(map(str, folder.glob(f"*{kind}")))
+    indexes = [f"{shard[: -len(kind)]}.idx" for shard in shards]
+    shuffled = {"random_shuffle": True, "name": "reader"}
+    if kind == ".tar":
+        return fn.readers.webdataset(paths=shards, ext=["jpg", "cls"], **shuffled)
+    if kind == ".rec":
+        return fn.readers.mxnet(path=shards, index_path=indexes, **shuffled)
+    if kind == ".tfrecord":
+        features = {
+            "image": tfrecord.FixedLenFeature((), tfrecord.string, ""),
+            "label": tfrecord.FixedLenFeature([1], tfrecord.int64, -1),
+        }
+        read = fn.readers.tfrecord(path=shards, index_path=indexes, features=features, **shuffled)
+        return read["image"], read["label"]
+    paths, labels = zip(*image_files(folder), strict=True)
+    return fn.readers.file(
+        files=list(paths), labels=list(labels), shuffle_after_epoch=True, name="reader"
+    )
+
+
 def _decoded(work: Work, folder: Path, fast_idct: bool) -> tuple[Any, Any]:
     """Only the part of each image that the recipe keeps is decoded."""
-    paths, labels = zip(*image_files(folder), strict=True)
-    files, label = fn.readers.file(files=list(paths), labels=list(labels), shuffle_after_epoch=True)
+    files, label = _read(folder)
     options = {"device": "cpu", "output_type": types.RGB, "use_fast_idct": fast_idct}
     if work.recipe == "flip":
         return fn.decoders.image(files, **options), label
@@ -62,7 +84,10 @@ def prepare(work: Work, folder: Path, threads: int, fast_idct: bool = False) -> 
 
     pipeline = graph()
     pipeline.build()
-    rows = len(np.load(folder / "labels.npy") if work.recipe == "small" else image_files(folder))
+    if work.recipe == "small":
+        rows = len(np.load(folder / "labels.npy"))
+    else:
+        (rows,) = pipeline.epoch_size().values()
 
     class Images:
         """Spares DALI the copy that makes one array of a batch."""

@@ -19,7 +19,8 @@ def prepare(work: Work, folder: Path, threads: int | None = None, workers: int =
         images, labels = np.load(folder / "images.npy"), np.load(folder / "labels.npy")
         dataset = hr.from_arrays(image=images, label=labels)
     else:
-        dataset = hr.open(folder)
+        dataset = hr.open(folder, schema={"image": hr.Image()})
+        dataset = dataset.rename(cls="label") if "cls" in dataset.schema else dataset
     recipes = {
         "train": [T.RandomResizedCrop(work.side), T.RandomHorizontalFlip()],
         "val": [T.Resize(256), T.CenterCrop(work.side)],

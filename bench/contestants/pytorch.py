@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -64,8 +63,4 @@ def prepare(work: Work, folder: Path, workers: int, decoder: str = "") -> Epochs
     else:
         loader = DataLoader(Files(work, folder, decoder), work.batch_size, **options)
 
-    def epoch() -> Iterator[Any]:
-        for images, labels in loader:
-            yield torchvision_recipes.normalize(work, images), labels
-
-    return epoch
+    return torchvision_recipes.normalizing(work, loader)

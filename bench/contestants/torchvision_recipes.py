@@ -1,7 +1,7 @@
 """Decoding and transforms for the contestants that take them from torchvision."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -9,6 +9,8 @@ from PIL import Image
 from torchvision.io import ImageReadMode, decode_jpeg
 from torchvision.transforms import v2
 from works import Work
+
+from . import Epochs
 
 
 def to_uint8(work: Work, decoder: str) -> Callable[[Any], torch.Tensor]:
@@ -36,6 +38,10 @@ def normalize(work: Work, images: torch.Tensor) -> torch.Tensor:
     """A whole batch of uint8 NCHW, which is faster than one image at a time."""
     mean, std = (torch.tensor(values).view(-1, 1, 1) * 255 for values in (work.mean, work.std))
     return images.contiguous().float().sub_(mean).mul_(1 / std)
+
+
+def normalizing(work: Work, loader: Iterable[Any]) -> Epochs:
+    return lambda: ((normalize(work, images), labels) for images, labels in loader)
 
 
 def collate(samples: list[tuple[torch.Tensor, int]]) -> tuple[Any, Any]:

@@ -1,6 +1,4 @@
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import torch
 import webdataset as wds
@@ -12,6 +10,8 @@ SHARDS = 4
 
 
 def _shards(folder: Path) -> list[str]:
+    if folder.suffix == ".tar":
+        return sorted(map(str, folder.iterdir()))
     paths = [folder.with_name(f"{folder.name}-{i}.tar") for i in range(SHARDS)]
     for i, path in enumerate(paths):
         if not path.exists():
@@ -33,8 +33,4 @@ def prepare(work: Work, folder: Path, workers: int, decoder: str) -> Epochs:
     )
     loader = wds.WebLoader(dataset, batch_size=None, num_workers=workers, persistent_workers=True)
 
-    def epoch() -> Iterator[Any]:
-        for images, labels in loader:
-            yield torchvision_recipes.normalize(work, images), labels
-
-    return epoch
+    return torchvision_recipes.normalizing(work, loader)

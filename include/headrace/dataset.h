@@ -12,6 +12,7 @@
 #include "headrace/schema.h"
 #include "headrace/source.h"
 #include "headrace/value.h"
+#include "headrace/versions.h"
 
 namespace headrace {
 
@@ -34,7 +35,7 @@ class Dataset {
   [[nodiscard]] const Column* find(std::string_view name) const;
   [[nodiscard]] uint64_t fingerprint() const;
   // Those of the column that costs most to read.
-  [[nodiscard]] Source::Traits traits() const { return heaviest().source->traits(); }
+  [[nodiscard]] Source::Traits traits() const;
   [[nodiscard]] const Column& heaviest() const;
   // For messages: the file that holds a row.
   [[nodiscard]] std::string location(int64_t row) const;
@@ -74,16 +75,33 @@ class Dataset {
 Dataset concat(std::span<const Dataset> parts);
 
 struct OpenOptions {
-  // "folder" or "headrace"; empty to detect it.
-  std::string format;
-  // How to read columns, such as an image column as gray.
-  std::map<std::string, Field> schema;
+  // As in docs/formats.md; empty to detect it.
+  std::string format = {};
+  // How to read columns, such as bytes or paths as images.
+  std::map<std::string, Field> schema = {};
   // For a folder: whether its subfolders are classes. Unset, they are if they hold all its images.
-  std::optional<bool> labels;
+  std::optional<bool> labels = {};
   // For a native data set. Unset, it is the newest.
-  std::optional<int64_t> version;
+  std::optional<int64_t> version = {};
+  // The folder of the images that a COCO file or a column of paths names.
+  std::string images = {};
+  // A folder or a URL for the indexes, in place of the cache.
+  std::string index = {};
+  ProgressCallback progress = {};  // Of building them.
+
+  // For text. What is unset is found out, or is an error if that cannot be done.
+  std::optional<char> delimiter = {};
+  std::optional<char> decimal = {};
+  std::optional<bool> header = {};
+  std::vector<std::string> names = {};  // Of the columns.
+  std::optional<int64_t> skip_rows = {};
+  std::string encoding = {};
+
+  // For LMDB: whether its values are Caffe's Datum.
+  std::optional<bool> datum = {};
 };
 
+// Takes a file, a folder, a glob or a brace range. See also headrace/input.h.
 Dataset open(const Location& location, const OpenOptions& options = {});
 
 }  // namespace headrace

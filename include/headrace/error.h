@@ -29,7 +29,8 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
-// A remote store has failed or refused. Unlike a missing file, this never blames a sample.
+// A remote store has failed or refused, or a file has been replaced. Unlike a missing file, this
+// never blames a sample.
 class StoreError : public Error {
  public:
   using Error::Error;

@@ -31,6 +31,22 @@ class Location {
   template <std::convertible_to<std::string> Text>
   Location(const Text& text) : Location(text, {}) {}  // NOLINT(*-explicit-*)
 
+  // For a store of the caller's own.
+  Location(std::shared_ptr<const Store> store, std::string path)
+      : path_(std::move(path)),
+        store_(std::move(store)),
+        pinned_store_(store_),
+        options_{.cache = {.size = 0}} {}
+
+  // Another path of the same store.
+  [[nodiscard]] Location at(std::string path) const {
+    Location other = *this;
+    other.path_ = std::move(path);
+    return other;
+  }
+  // Any other place.
+  [[nodiscard]] Location with_settings(const std::string& text) const { return {text, options_}; }
+
   // Absolute, so that it is the same wherever the process goes. It has no final slash, and none of
   // a URL's password and query, so it may be shown.
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -38,13 +54,13 @@ class Location {
   // For objects that never change. A remote one is kept in the disk cache, and to read it after it
   // has been replaced is an error.
   [[nodiscard]] const std::shared_ptr<const Store>& pinned_store() const { return pinned_store_; }
-  [[nodiscard]] const CacheOptions& cache() const { return cache_; }
+  [[nodiscard]] const CacheOptions& cache() const { return options_.cache; }
 
  private:
   std::string path_;
   std::shared_ptr<const Store> store_;
   std::shared_ptr<const Store> pinned_store_;
-  CacheOptions cache_;
+  StorageOptions options_;
 };
 
 struct Credentials {

@@ -52,7 +52,7 @@ struct Field {
   static Field keypoints() {
     return {Kind::kKeypoints, DType::kFloat32, {Shape::kRagged, Shape::kRagged, Shape::kRagged}};
   }
-  // Values of the host that the library only passes on.
+  // Lists, and values of the host, which the library only passes on.
   static Field object() { return {Kind::kObject, DType::kUint8, {}, 0, false, {}}; }
 
   // Whether every row is an array of the same shape.

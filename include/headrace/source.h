@@ -38,6 +38,8 @@ class Tiles {
 // For an array that is at hand. Throws Error if it has fewer than two axes.
 std::shared_ptr<const Tiles> one_tile(Value array);
 
+class GroupTable;
+
 // Where the values of one column come from. Immutable, and safe to call from many threads.
 //
 // A source describes the read that a row needs and later turns the fetched bytes into a value. Its
@@ -55,6 +57,16 @@ class Source {
     bool stored = false;     // Whether they lie in a store at all.
     bool packed = false;     // Whether neighbouring rows can be read together.
     uint64_t row_bytes = 0;  // About, for a row with all that is stored beside it; 0 if unknown.
+    // 0 unless rows are stored in groups that are decoded whole. Two columns that have the same
+    // take each row from the same row of one GroupTable.
+    uint64_t grouping = 0;
+    // Whether the groups are known not to be sorted by class, so that a small window mixes them.
+    bool mixed = false;
+  };
+  struct Grouped {
+    const GroupTable* table = nullptr;
+    size_t column = 0;
+    bool converted = false;  // Whether `from_group` changes anything.
   };
   // Something that `value` and `describe` use for as long as it is held, and one row's share of it.
   struct Prepared {
@@ -70,6 +82,8 @@ class Source {
   // Whether any value is a kHostRow.
   [[nodiscard]] virtual bool needs_host() const { return false; }
   [[nodiscard]] virtual Traits traits() const { return {}; }
+  // The first row of each group, and then the end. Empty without a grouping.
+  [[nodiscard]] virtual std::vector<int64_t> group_starts() const { return {}; }
   // Copies every row of a dense column that is at hand to `out`, or returns false.
   [[nodiscard]] virtual bool copy_all(std::span<uint8_t> /*out*/) const { return false; }
 
@@ -82,6 +96,14 @@ class Source {
   [[nodiscard]] virtual const Store* describe(int64_t /*row*/, Extent& /*extent*/) const {
     return nullptr;
   }
+  // Throws Error if the bytes are damaged. It is called once, however many columns share them.
+  virtual void check(int64_t /*row*/, ByteView /*fetched*/) const {}
+  // Where the value lies, if that is in a group. Whoever has decoded the group passes the value
+  // that it found through `from_group`, in place of calling `value`.
+  [[nodiscard]] virtual Grouped grouped() const { return {}; }
+  [[nodiscard]] virtual Value from_group(int64_t /*row*/, Value value) const { return value; }
+  // Null unless all values are at hand, as one row-major array.
+  [[nodiscard]] virtual const uint8_t* dense_data() const { return nullptr; }
   // A hint that the value, which is at hand, will soon be asked for.
   virtual void prefetch(int64_t /*row*/) const {}
   // The value may point into `fetched` or into the source.

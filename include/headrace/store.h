@@ -19,7 +19,7 @@ struct Extent {
   std::string path;
   uint64_t offset = 0;
   uint64_t size = kToEnd;
-  // That of the object's Status, or 0. A remote store refuses to read another version.
+  // That of the object's Status, or 0. To read another version is an error.
   uint64_t stamp = 0;
 
   bool operator==(const Extent&) const = default;

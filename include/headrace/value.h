@@ -74,6 +74,7 @@ struct Value {
     kText,          // UTF-8.
     kBytes,
     kJson,  // Its text.
+    kList,  // Several values; see `list_of`.
     // The next two belong to the host, the program around the library (see HostWork).
     kOpaque,   // Bytes that only the host understands.
     kHostRow,  // Stands for a value that the host has yet to fetch: three int64 (table, key, row).
@@ -108,6 +109,11 @@ struct Value {
     return const_cast<T*>(as<T>().data());  // NOLINT(*-const-cast)
   }
 };
+
+// Takes bytes, text, arrays of one axis, and lists.
+Value list_of(std::span<const Value> items);
+// They point into the list, and share its owner.
+std::vector<Value> items_of(const Value& list);
 
 struct NamedValue {
   std::string name;

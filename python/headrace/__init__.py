@@ -25,7 +25,7 @@ from ._fields import (
     Text,
 )
 from ._loader import Loader
-from ._open import from_arrays, from_python, open
+from ._open import from_arrays, from_arrow, from_python, open
 from ._versions import add_column, delete_rows, gc, history, verify
 from ._writer import Writer, append, create
 
@@ -59,6 +59,7 @@ __all__ = [
     "create",
     "delete_rows",
     "from_arrays",
+    "from_arrow",
     "from_python",
     "gc",
     "history",

@@ -55,8 +55,8 @@ def byte_size(name: str, value: int | float | str, low: int = 0) -> int:
     return integer(name, value, low, 2**62)
 
 
-def path(value: Any, urls: bool = False) -> str:
-    """An absolute one, or with `urls` also a URL as it is."""
+def path(value: Any, urls: bool = False, relative: bool = False) -> str:
+    """An absolute one, or with `urls` also a URL as it is. With `relative`, one may stay so."""
     if not isinstance(value, (str, bytes, os.PathLike)):
         raise ArgumentTypeError(f"path must be a path, not {value!r}")
     text = os.fsdecode(value)
@@ -66,7 +66,8 @@ def path(value: Any, urls: bool = False) -> str:
         if urls:
             return text
         raise ArgumentError(f"give a local path here, not {text.partition('://')[0]}://")
-    return str(Path(os.path.expanduser(text)).absolute())
+    local = Path(os.path.expanduser(text))
+    return str(local if relative else local.absolute())
 
 
 def rows(indices: Any, purpose: str) -> NDArray[np.int64]:

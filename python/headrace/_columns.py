@@ -8,16 +8,17 @@ from . import _native, _values
 from ._fields import MODES, Field, Image, Object, Tensor
 
 
+def field_of_array(name: str, dtype: Any, shape: tuple[int, ...]) -> Field:
+    """`shape` is that of a row."""
+    if name == "image" and dtype == np.uint8 and _values.has_image_shape(shape):
+        return Image(MODES[shape[2] - 1])
+    return Tensor(dtype, shape)
+
+
 def make_column(name: str, values: Any) -> _native.Column:
     """`values` comes from `column_values`. An array is not copied."""
     if isinstance(values, np.ndarray):
-        field: Field = Tensor(values.dtype, values.shape[1:])
-        if (
-            name == "image"
-            and values.dtype == np.uint8
-            and _values.has_image_shape(values.shape[1:])
-        ):
-            field = Image(MODES[values.shape[3] - 1])
+        field = field_of_array(name, values.dtype, values.shape[1:])
         return _native.Column.of_array(name, field._to_native(), values)
 
     # An empty list has no type of its own.

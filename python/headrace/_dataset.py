@@ -25,6 +25,7 @@ class Context:
     tables: Mapping[int, _python_table.PythonTable] = field(default_factory=dict)
     place: Place | None = None  # Whose cache a loader uses.
     version: int | None = None
+    format: str | None = None
 
 
 class Dataset:

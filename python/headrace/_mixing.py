@@ -43,7 +43,11 @@ def measure(loader: _native.Loader, dataset: Dataset, always_labels: bool) -> Mi
     picked = np.unique(np.linspace(0, max(steps - 2, 0), _BATCHES).astype(int))
     ours = [np.array(loader.rows_of(0, step)) for step in picked.tolist()]
     random = np.random.default_rng(0)
-    exact = [random.choice(len(dataset), len(rows), replace=False) for rows in ours]
+    # Rows from all over a large set would cost a read each, so by default the batches trade theirs.
+    pool = (
+        len(dataset) if always_labels or len(dataset) <= 256 * blocks.rows else np.concatenate(ours)
+    )
+    exact = [random.choice(pool, len(rows), replace=False) for rows in ours]
 
     def share(values: list[np.ndarray]) -> float:
         counts = [len(set(each.tolist())) for each in values]

@@ -1,15 +1,18 @@
 """The ways to get a Dataset."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import _arguments, _native, _values
+from . import _arguments, _formats, _native, _values
 from ._arguments import PathLike
 from ._columns import make_column
 from ._dataset import Context, Dataset, concat
+from ._errors import ArgumentError, ArgumentTypeError
 from ._fields import Field, checked_schema
 from ._python_table import PythonTable
 from ._storage import Place, Storage
+from ._terminal import ProgressBar
 
 
 def open(
@@ -19,42 +22,104 @@ def open(
     schema: Mapping[str, Field] | None = None,
     version: int | None = None,
     storage: Storage = None,
-    labels: bool | None = None,
+    **format_options: Any,
 ) -> Dataset:
-    """Opens a folder of class folders or of images, a native data set, or a list of them as one.
+    """Opens data where it lies, in the format that it has.
 
     Args:
-        path: A path, or a URL of s3://, http:// or https://.
-        format: "folder", "headrace", or None to detect it.
-        schema: How to read columns, such as `{"image": Image(mode="L")}`.
+        path: A file, folder, glob or brace range, or a list of them. Each may be a URL of s3://,
+            http:// or https://.
+        format: None to detect it. docs/formats.md has the names.
+        schema: How to read columns, such as `{"file": Image()}` for bytes or paths.
         version: Of a native data set; the newest by default.
         storage: `endpoint_url`, `region`, `profile`, `anonymous`, `addressing_style`, `ca_bundle`
             and `retry_seconds` for remote data; `cache_dir` and `cache_size` for the disk cache.
-        labels: Whether the subfolders are classes. Needed only if images lie both at the top and
-            in subfolders.
+        format_options: `index`, a folder for the indexes of files; `images`, the folder of those
+            that a list names; and the format's own.
     """
-    if isinstance(path, (list, tuple)):
-        options: dict[str, Any] = {"format": format, "schema": schema, "storage": storage}
-        return concat([open(each, labels=labels, version=version, **options) for each in path])
-    fields = checked_schema(schema or {})
-    labels = _arguments.choice("labels", labels, (None, True, False))
-    place = Place(path, storage)
+    paths = path if isinstance(path, list | tuple) else [path]
+    places = [Place(each, storage) for each in paths]
+    options = {name: value for name, value in format_options.items() if value is not None}
     if version is not None:
-        version = _arguments.integer("version", version, 1, 2**62)
-    elif format != "folder":  # Pinned, so that a pickle opens the same rows.
-        version = _native.newest_version(place.native)
-        format = format or ("headrace" if version else None)
-    return _open(place, format or "", fields, labels, version)
+        options["version"] = _arguments.integer("version", version, 1, 2**62)
+    if format is not None and not isinstance(format, str):
+        raise ArgumentTypeError(f"format must be a name, not {format!r}")
+    return _open(places, format or "", checked_schema(schema or {}), options)
 
 
 def _open(
-    place: Place, format: str, schema: dict[str, Field], labels: bool | None, version: int | None
+    places: list[Place], format: str, schema: dict[str, Field], options: dict[str, Any]
 ) -> Dataset:
-    fields = {name: field._to_native() for name, field in schema.items()}
-    labelled = None if labels is None else bool(labels)
-    native = _native.open(place.native, format, fields, labelled, version)
-    context = Context(place=place, version=version)
-    return Dataset(native, context, _open, place, format, schema, labels, version)
+    # Asking a likely native data set for its version first saves a remote one some requests.
+    likely = len(places) == 1 and not re.search(r"[*?{]|\.(?!hr$)\w+$", places[0].native.path)
+    if likely and not format and (newest := _native.newest_version(places[0].native)):
+        format, options = "headrace", {"version": newest, **options}
+    try:
+        input = _native.find_input([place.native for place in places], format)
+    except ArgumentError:
+        if len(places) < 2:
+            raise
+        return concat([_open([place], format, schema, options) for place in places])
+    if (
+        input.format == "headrace"
+    ):  # Each is pinned to a version, so that a pickle has the same rows.
+        if len(input.files) != len(places) or any(f.path != f.root for f in input.files):
+            places = [Place(file.path, places[0].settings) for file in input.files]
+        if len(places) > 1:
+            return concat([_open([place], "headrace", schema, options) for place in places])
+        if "version" not in options and (newest := _native.newest_version(places[0].native)):
+            options = {**options, "version": newest}
+
+    settings, own = _native.OpenOptions(), dict(options)
+    settings.schema = {name: field._to_native() for name, field in schema.items()}
+    for name in own.keys() & {"index", "images"}:
+        value = own.pop(name)
+        setattr(settings, name, _arguments.path(value, urls=True, relative=name == "images"))
+    if input.format in _formats.MODULES:
+        native = _formats.open_input(input, settings, own)
+    else:
+        for name, value in own.items():
+            _set_option(input, settings, name, value)
+        with ProgressBar("index") as bar:
+            native = _native.open(input, settings, bar.show)
+    context = Context(place=places[0], version=options.get("version"), format=input.format)
+    return Dataset(native, context, _open, places, input.format, schema, options)
+
+
+def _set_option(input: _native.Input, settings: _native.OpenOptions, name: str, value: Any) -> None:
+    if name == "header" and isinstance(value, list | tuple):
+        name, value = "names", [str(each) for each in value]
+    elif name in ("labels", "header", "datum"):
+        value = bool(_arguments.choice(name, value, (True, False)))
+    elif name in ("version", "skip_rows"):
+        value = _arguments.integer(name, value, 0, 2**62)
+    elif name in ("delimiter", "decimal"):
+        if not (isinstance(value, str) and len(value) == 1 and value.isascii()):
+            raise ArgumentError(f"{name} must be one ASCII character, not {value!r}")
+    elif name == "encoding":
+        value = str(value)
+    else:
+        raise _formats.no_such_option(input, name)
+    setattr(settings, name, value)
+
+
+def from_arrow(table: Any) -> Dataset:
+    """A data set of anything with `__arrow_c_stream__`, such as a pyarrow or Polars table.
+
+    Numbers, text and bytes are not copied. Its columns are typed as those of a Parquet file.
+    """
+    from ._formats.arrow_columns import leaves_of, pa
+
+    if not hasattr(table, "__arrow_c_stream__"):
+        raise ArgumentTypeError(
+            f"from_arrow needs __arrow_c_stream__, which {type(table).__name__} lacks"
+        )
+    table = pa.table(table)
+    leaves = leaves_of(table.schema)
+    batches = [batch for batch in table.to_batches() if len(batch)] or [table.combine_chunks()]
+    parts = [_native.Dataset([leaf.column(each, len(each)) for leaf in leaves]) for each in batches]
+    native = parts[0] if len(parts) == 1 else _native.concat(parts)
+    return Dataset(native, Context(), from_arrow, table)
 
 
 def from_arrays(**columns: Any) -> Dataset:

@@ -83,4 +83,35 @@ Value Value::copy() const {
   return {kind, dtype, shape, copied, std::move(memory)};
 }
 
+// Each item is its kind, its type and its size in 8 bytes, and then its bytes, padded to 8.
+Value list_of(std::span<const Value> items) {
+  std::vector<uint64_t> words;
+  for (const Value& item : items) {
+    words.push_back(item.bytes.size() << 16 | static_cast<uint64_t>(item.dtype) << 8 |
+                    static_cast<uint64_t>(item.kind));
+    const size_t start = words.size();
+    words.resize(start + (item.bytes.size() + 7) / 8);
+    std::ranges::copy(item.bytes, reinterpret_cast<uint8_t*>(words.data() + start));
+  }
+  return Value::copy_of(Value::Kind::kList,
+                        {reinterpret_cast<const uint8_t*>(words.data()), 8 * words.size()});
+}
+
+std::vector<Value> items_of(const Value& list) {
+  std::vector<Value> items;
+  for (ByteView rest = list.bytes; !rest.empty();) {
+    uint64_t word = 0;
+    std::copy_n(rest.data(), sizeof word, reinterpret_cast<uint8_t*>(&word));
+    Value& item = items.emplace_back(Value{static_cast<Value::Kind>(word & 255),
+                                           static_cast<DType>(word >> 8 & 255),
+                                           {},
+                                           rest.subspan(8, word >> 16),
+                                           list.owner});
+    if (item.is_array())
+      item.shape = {static_cast<int64_t>(item.bytes.size() / size_of(item.dtype))};
+    rest = rest.subspan(8 + (item.bytes.size() + 7) / 8 * 8);
+  }
+  return items;
+}
+
 }  // namespace headrace

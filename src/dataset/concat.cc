@@ -22,16 +22,36 @@ class JoinedRows final : public View {
 
   [[nodiscard]] Traits traits() const override {
     Traits all;
+    bool grouped = false;
     __uint128_t bytes = 0;
     for (const SourcePtr& part : parts_) {
       const Traits traits = part->traits();
       all.remote |= traits.remote;
       all.stored |= traits.stored;
       all.packed |= traits.packed;
+
+      grouped |= traits.grouping != 0;
+      all.grouping = make_key({all.grouping, traits.grouping, static_cast<uint64_t>(part->size())});
       bytes += __uint128_t{traits.row_bytes} * part->size();
     }
     all.row_bytes = static_cast<uint64_t>(bytes / std::max<int64_t>(size(), 1));
+    if (!grouped) all.grouping = 0;
     return all;
+  }
+
+  // A part that has no groups is cut into some.
+  [[nodiscard]] std::vector<int64_t> group_starts() const override {
+    constexpr int64_t kRows = 16;
+    std::vector<int64_t> starts;
+    if (traits().grouping == 0) return starts;
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      const std::vector<int64_t> own = parts_[i]->group_starts();
+      for (size_t k = 0; k + 1 < own.size(); ++k) starts.push_back(starts_[i] + own[k]);
+      for (int64_t row = starts_[i]; own.empty() && row < starts_[i + 1]; row += kRows)
+        starts.push_back(row);
+    }
+    starts.push_back(size());
+    return starts;
   }
 
   [[nodiscard]] uint64_t fingerprint() const override {

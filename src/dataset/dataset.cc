@@ -44,10 +44,20 @@ uint64_t Dataset::fingerprint() const {
   return hash64(bytes_of_items(parts), size_);
 }
 
+Source::Traits Dataset::traits() const {
+  Source::Traits all = heaviest().source->traits();
+  for (const Column& column : *columns_) {
+    const Source::Traits traits = column.source->traits();
+    all.remote |= traits.remote;
+    all.packed &= traits.packed || !traits.stored;
+  }
+  return all;
+}
+
 const Column& Dataset::heaviest() const {
   return *std::ranges::max_element(*columns_, {}, [](const Column& column) {
     const Source::Traits traits = column.source->traits();
-    return std::tuple(traits.remote, traits.stored, traits.row_bytes);
+    return std::tuple(traits.grouping != 0, traits.remote, traits.stored, traits.row_bytes);
   });
 }
 

@@ -20,14 +20,14 @@ RunFetcher::RunFetcher(const Dataset& dataset, std::span<const int64_t> rows)
         held_->push_back(std::move(prepared.owner));
       }
       held_bytes_ += prepared.bytes;
-      describe(cell, {row, column});
+      describe({row, column, cell});
     }
   }
 }
 
-void RunFetcher::describe(const Source::Cell& cell, Use use) {
+void RunFetcher::describe(const Use& use) {
   extent_.stamp = 0;
-  const Store* store = cell.source->describe(cell.row, extent_);
+  const Store* store = use.cell.source->describe(use.cell.row, extent_);
   if (store == nullptr) return;
   const auto found = std::ranges::find(reads_, store, &Reads::store);
   Reads& reads = found == reads_.end() ? reads_.emplace_back(Reads{store}) : *found;
@@ -55,6 +55,8 @@ std::vector<Fetched> RunFetcher::fetch() {
   for (const Reads& reads : reads_) {
     // Each row gets memory of its own, since its neighbours may be wanted much later.
     reads.store->read_many(reads.extents, [&](size_t index, ByteView bytes) {
+      const Source::Cell& cell = reads.uses[index].cell;
+      cell.source->check(cell.row, bytes);
       Fetched& row = rows[reads.uses[index].row];
       row.parts.resize(columns_);
       Fetched::Part& part = row.parts[reads.uses[index].column];

@@ -9,6 +9,8 @@
 
 namespace headrace {
 
+class GroupSpan;
+
 // What one row needs from its stores, read before its time.
 struct Fetched {
   struct Part {
@@ -19,6 +21,9 @@ struct Fetched {
   std::vector<Part> parts;           // For each column, or none.
   std::shared_ptr<const void> held;  // What Source::prepare gave.
   size_t bytes = 0;                  // Of its parts, each counted once.
+  // Has the values that lie in groups, at `index`.
+  std::shared_ptr<const GroupSpan> span = nullptr;
+  int64_t index = 0;
 };
 
 // Reads for several rows at once, so that neighbours share requests.
@@ -38,6 +43,7 @@ class RunFetcher {
   struct Use {
     size_t row;  // Among those given.
     size_t column;
+    Source::Cell cell;
   };
   struct Reads {
     const Store* store;
@@ -45,7 +51,7 @@ class RunFetcher {
     std::vector<Use> uses = {};  // For each extent.
   };
 
-  void describe(const Source::Cell& cell, Use use);
+  void describe(const Use& use);
 
   size_t rows_;
   size_t columns_;

@@ -44,7 +44,7 @@ class ArraySource final : public Source {
   }
 
   [[nodiscard]] bool copy_all(std::span<uint8_t> out) const override {
-    if (dense_from_ == 1 && row_stride_ == static_cast<int64_t>(row_bytes_)) {
+    if (dense_data() != nullptr) {
       std::copy_n(start_of(0), out.size(), out.data());
     } else {
       for (int64_t row = 0; row < size(); ++row) {
@@ -52,6 +52,12 @@ class ArraySource final : public Source {
       }
     }
     return true;
+  }
+
+  [[nodiscard]] const uint8_t* dense_data() const override {
+    return dense_from_ == 1 && (size() == 1 || row_stride_ == static_cast<int64_t>(row_bytes_))
+               ? start_of(0)
+               : nullptr;
   }
 
   // The CPU finds the rest of a longer row by itself.
@@ -98,6 +104,9 @@ class ArraySource final : public Source {
 class ListSource final : public Source {
  public:
   explicit ListSource(std::span<const Value> values) {
+    size_t total = 0;
+    for (const Value& value : values) total += value.bytes.size() + (value.is_array() ? 7 : 0);
+    bytes_.reserve(total);
     for (const Value& value : values) {
       // Arrays stay aligned for any type.
       const size_t start = value.is_array() ? (bytes_.size() + 7) / 8 * 8 : bytes_.size();
@@ -110,6 +119,10 @@ class ListSource final : public Source {
   }
 
   [[nodiscard]] int64_t size() const override { return std::ssize(entries_); }
+  [[nodiscard]] Traits traits() const override {
+    return {.packed = true,
+            .row_bytes = bytes_.size() / std::max<size_t>(entries_.size(), 1) + sizeof(Entry)};
+  }
 
   [[nodiscard]] uint64_t fingerprint() const override {
     uint64_t hash = hash64(bytes_);

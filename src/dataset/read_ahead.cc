@@ -1,12 +1,9 @@
 #include "dataset/read_ahead.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <list>
-#include <thread>
 
-#include "base/waiting.h"
+#include "base/crew.h"
 #include "dataset/span_plan.h"
 #include "headrace/error.h"
 
@@ -21,10 +18,11 @@ constexpr uint64_t kFlightBytesEach = uint64_t{512} << 10;
 
 }  // namespace
 
-class ReadAhead::State : public std::enable_shared_from_this<State> {
+class ReadAhead::State final : public Crew {
  public:
   State(Dataset dataset, Plan plan)
-      : dataset_(std::move(dataset)),
+      : Crew(plan.reads + 1),
+        dataset_(std::move(dataset)),
         plan_(std::move(plan)),
         traits_(dataset_.traits()),
         planned_(plan_.begin),
@@ -32,29 +30,11 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
         // Until sizes are known, few reads are risked.
         allowed_(traits_.row_bytes > 0 ? plan_.reads : 4) {}
 
-  void stop() {
-    std::vector<std::thread> threads;
-    {
-      const std::scoped_lock lock(mutex_);
-      stopped_ = true;
-      threads.swap(threads_);
-      work_changed_.notify_all();
-    }
-    for (std::thread& thread : threads) {
-      // Looking up credentials can run a garbage collector, which can drop the owner.
-      if (thread.get_id() == std::this_thread::get_id()) {
-        thread.detach();
-      } else {
-        thread.join();
-      }
-    }
-  }
-
   Fetched take(int64_t index) {
     std::unique_lock lock(mutex_);
     // Takers that come out of order may need more spans than are usual.
     needed_ = std::max(needed_, index);
-    call_fetcher();
+    call();
     wait_until(arrived_, lock, [&] { return index < planned_ || failure_; });
     if (index >= planned_) std::rethrow_exception(failure_);
     const auto span =
@@ -66,14 +46,14 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
     // If memory is full of later rows, this one would never be started.
     wait_until(arrived_, lock, [&] {
       return run.stage == Stage::kEnded ||
-             (run.stage == Stage::kQueued && flying_ == 0 && !can_start());
+             (run.stage == Stage::kQueued && flying_ == 0 && !has_work());
     });
     if (run.stage == Stage::kQueued) run.stage = Stage::kEnded;
     Fetched fetched = std::move(span->rows[index - span->plan.begin]);
     const std::exception_ptr error = run.error;
     held_ -= fetched.bytes + (--run.left == 0 ? run.held : 0);
     if (--span->left == 0) spans_.erase(span);
-    call_fetcher();
+    call();
     if (error) std::rethrow_exception(error);
     return fetched;
   }
@@ -111,7 +91,7 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
     return 2 * span.plan.rows_of(span.started).size() * row_bytes_;
   }
 
-  bool can_start() {
+  bool has_work() override {
     const Span* span = current();
     if (span == nullptr) {
       return !planning_ && !failure_ && planned_ < plan_.end &&
@@ -122,37 +102,9 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
             reserved_ / 2 < plan_.reads * kFlightBytesEach);
   }
 
-  void call_fetcher() {
-    if (stopped_ || called_ || !can_start()) return;
-    if (idle_ > 0) {
-      called_ = true;
-      work_changed_.notify_one();
-    } else if (std::ssize(threads_) <= plan_.reads) {
-      try {
-        threads_.emplace_back([self = shared_from_this()] { self->work(); });
-        called_ = true;
-      } catch (const std::system_error&) {
-        if (threads_.empty()) throw;  // Else those that run will do.
-      }
-    }
-  }
-
-  void work() {
-    pthread_setname_np(pthread_self(), "headrace-read");
-    const StopScope scope(stopped_);
-    std::unique_lock lock(mutex_);
-    for (called_ = false; !stopped_;) {
-      if (!can_start()) {
-        ++idle_;
-        work_changed_.wait(lock, [&] { return stopped_ || called_; });
-        --idle_;
-        called_ = false;
-      } else if (Span* span = current()) {
-        fetch_run(*span, lock);
-      } else {
-        add_span(lock);
-      }
-    }
+  void do_work(std::unique_lock<std::mutex>& lock) override {
+    Span* span = current();
+    return span != nullptr ? fetch_run(*span, lock) : add_span(lock);
   }
 
   void add_span(std::unique_lock<std::mutex>& lock) {
@@ -189,7 +141,7 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
     ++flying_;
     reserved_ += cost;
     const uint64_t room = plan_.memory - std::min(plan_.memory, held_ + reserved_);
-    call_fetcher();
+    call();
     lock.unlock();
 
     const std::span<const int64_t> rows = span.plan.rows_of(number);
@@ -233,14 +185,7 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
   const Plan plan_;
   const Source::Traits traits_;
 
-  std::mutex mutex_;
-  std::condition_variable work_changed_;
   std::condition_variable arrived_;
-  std::atomic<bool> stopped_ = false;
-  std::vector<std::thread> threads_;
-  int idle_ = 0;
-  bool called_ = false;  // Whether a thread is on its way. It calls the next.
-
   std::list<Span> spans_;
   int64_t planned_;
   int64_t needed_ = -1;

@@ -15,15 +15,12 @@ namespace headrace {
 // are fetched in the order in which they are first needed, while there is memory for them.
 class ReadAhead {
  public:
-  struct Wanted {
-    int64_t row = -1;    // Negative for none.
-    int64_t window = 0;  // No span goes beyond one window.
-  };
   struct Plan {
     int64_t begin = 0;
     int64_t end = 0;
-    // For each index from `begin` to `end`. Any thread may call it.
-    std::function<Wanted(int64_t index)> wanted;
+    // The rows from an index on: at least one and at most `most`, but none beyond the end of a
+    // window. A negative one stands for none. Any thread may call it.
+    std::function<std::vector<int64_t>(int64_t index, int64_t most)> rows;
     uint64_t memory = 0;
     int reads = 0;  // The most that are in flight.
   };

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/fail.h"
+#include "dataset/group_span.h"
 
 namespace headrace {
 namespace {
@@ -34,6 +35,12 @@ void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample, con
           cell.source->value(cell.row, {ahead.parts[i].data.get(), ahead.parts[i].size});
       continue;
     }
+    if (std::optional<Value> value =
+            ahead.span ? ahead.span->value(ahead.index, i) : std::nullopt) {
+      fetches_[i].tiles.reset();
+      sample[i].value = cell.source->from_group(cell.row, *std::move(value));
+      continue;
+    }
     if (fetches_[i].leaves_tiles) fetches_[i].tiles = cell.source->tiles(cell.row);
     if (fetches_[i].tiles) {
       sample[i].value = fetches_[i].tiles->array();
@@ -46,7 +53,10 @@ void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample, con
       const auto fetch = std::find_if(fetches_.begin(), unused, [&](const Fetch& earlier) {
         return earlier.store == unused->store && earlier.extent == unused->extent;
       });
-      if (fetch == unused) read_timed(*unused++);
+      if (fetch == unused) {
+        read_timed(*unused++);
+        cell.source->check(cell.row, fetch->bytes);
+      }
       fetched = fetch->bytes;
     }
     sample[i].value = cell.source->value(cell.row, fetched);

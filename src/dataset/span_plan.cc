@@ -25,22 +25,21 @@ SpanPlan plan_span(const Dataset& dataset, const ReadAhead::Plan& plan, int64_t 
                    uint64_t max_rows, uint64_t row_bytes) {
   const Source& heaviest = *dataset.heaviest().source;
   SpanPlan span;
-  span.begin = span.end = begin;
-  const int64_t limit = std::min(
-      plan.end, begin + static_cast<int64_t>(std::clamp<uint64_t>(max_rows, 1, kMaxSpanRows)));
+  const std::vector<int64_t> rows = plan.rows(
+      begin, std::min(plan.end - begin,
+                      static_cast<int64_t>(std::clamp<uint64_t>(max_rows, 1, kMaxSpanRows))));
+  span.begin = begin;
+  span.end = begin + std::ssize(rows);
   std::vector<StoredRow> wanted;
-  for (int64_t window = 0; span.end < limit; ++span.end) {
-    const ReadAhead::Wanted next = plan.wanted(span.end);
-    if (next.row < 0) continue;
-    if (std::exchange(window, next.window) != next.window && !wanted.empty()) break;
-    const Source::Cell cell = heaviest.resolve(next.row);
-    wanted.push_back({reinterpret_cast<uintptr_t>(cell.source), cell.row, next.row,
-                      static_cast<int32_t>(span.end - begin)});
+  for (int32_t place = 0; place < std::ssize(rows); ++place) {
+    if (rows[place] < 0) continue;
+    const Source::Cell cell = heaviest.resolve(rows[place]);
+    wanted.push_back({reinterpret_cast<uintptr_t>(cell.source), cell.row, rows[place], place});
   }
   std::ranges::sort(wanted, {}, [](const StoredRow& w) { return std::tie(w.source, w.stored); });
 
   const uint64_t run_bytes = std::min(kRunBytes, plan.memory / 32);
-  const uint64_t most = heaviest.traits().packed ? std::min(run_bytes / row_bytes, kMaxRunRows) : 1;
+  const uint64_t most = dataset.traits().packed ? std::min(run_bytes / row_bytes, kMaxRunRows) : 1;
   const auto max_step = static_cast<int64_t>(1 + kMaxGapBytes / row_bytes);
   for (size_t i = 0; i < wanted.size(); ++i) {
     const StoredRow& next = wanted[i];

@@ -1,5 +1,6 @@
 // Views that pick rows.
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/fail.h"
@@ -31,7 +32,27 @@ class PickedRows final : public View {
 
   [[nodiscard]] int64_t size() const override { return picks_->count; }
   [[nodiscard]] bool needs_host() const override { return base_->needs_host(); }
-  [[nodiscard]] Traits traits() const override { return base_->traits(); }
+  [[nodiscard]] Traits traits() const override {
+    Traits traits = base_->traits();
+    if (traits.grouping != 0)
+      traits.grouping = make_key({traits.grouping, reinterpret_cast<uintptr_t>(picks_.get())});
+    return traits;
+  }
+
+  [[nodiscard]] std::vector<int64_t> group_starts() const override {
+    const std::vector<int64_t> base = base_->group_starts();
+    if (base.empty()) return {};
+    std::vector<int64_t> starts;
+    for (int64_t row = 0; row < size();) {
+      starts.push_back(row);
+      const auto next = std::ranges::upper_bound(base, (*picks_)[row]);
+      if (picks_->table.empty() && picks_->step == 1) row += *next - (*picks_)[row];
+      while (row < size() && (*picks_)[row] >= next[-1] && (*picks_)[row] < *next) ++row;
+    }
+    starts.push_back(size());
+    return starts;
+  }
+
   [[nodiscard]] Cell resolve(int64_t row) const override { return base_->resolve((*picks_)[row]); }
 
   [[nodiscard]] uint64_t fingerprint() const override {

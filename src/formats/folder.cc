@@ -1,58 +1,33 @@
-#include "formats/folder.h"
+// A folder of images, or of class folders, in the order of torchvision's ImageFolder.
 
 #include <algorithm>
 #include <array>
 
 #include "base/fail.h"
-#include "base/hash.h"
 #include "base/tasks.h"
 #include "base/text.h"
+#include "formats/formats.h"
+#include "formats/image_files.h"
 
 namespace headrace {
 namespace {
 
 constexpr size_t kMaxDepth = 32;
 
-bool hidden(std::string_view name) { return name.starts_with('.') || name == "__MACOSX"; }
-
-// The extension says which files are samples. Their content says how to decode them.
-bool names_image(std::string_view name) {
-  constexpr std::array<std::string_view, 16> kExtensions = {
-      "jpg", "jpeg", "png",  "webp", "jpe", "jfif", "mpo", "bmp",
-      "gif", "tif",  "tiff", "ppm",  "pgm", "pbm",  "pnm", "avif"};
-  const size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos || hidden(name)) return false;
-  return std::ranges::find(kExtensions, lower_case(name.substr(dot + 1))) != kExtensions.end();
+void add_files(FileList& files, std::string_view folder, const std::vector<Store::Entry>& entries) {
+  for (const auto& [name, status] : entries) {
+    if (files.store->remote()) files.stamps.push_back(status.stamp);
+    files.bytes += status.size;
+    files.paths.append(folder).append(folder.empty() ? "" : "/").append(name);
+    files.end_path();
+  }
 }
-
-// The relative paths of the samples, end to end in one string.
-struct FileList {
-  std::shared_ptr<const Store> store;
-  std::string root;  // With a final slash.
-  std::string paths;
-  std::vector<size_t> starts{0};
-  std::vector<uint64_t> stamps;  // Only of a remote store's files.
-  uint64_t bytes = 0;            // Of all, if the listing tells.
-
-  [[nodiscard]] int64_t size() const { return std::ssize(starts) - 1; }
-  [[nodiscard]] std::string_view path(int64_t row) const {
-    return std::string_view(paths).substr(starts[row], starts[row + 1] - starts[row]);
-  }
-  void add(std::string_view folder, const std::vector<Store::Entry>& entries) {
-    for (const auto& [name, status] : entries) {
-      if (store->remote()) stamps.push_back(status.stamp);
-      bytes += status.size;
-      paths.append(folder).append(folder.empty() ? "" : "/").append(name);
-      starts.push_back(paths.size());
-    }
-  }
-};
 
 // The images and the folders in one folder, each sorted.
 Store::Listing list_visible(const Store& store, const std::string& folder) {
   Store::Listing listing = store.list(folder);
   std::erase_if(listing.files, [](const Store::Entry& file) { return !names_image(file.name); });
-  std::erase_if(listing.folders, hidden);
+  std::erase_if(listing.folders, is_hidden);
   std::ranges::sort(listing.files, {}, &Store::Entry::name);
   std::ranges::sort(listing.folders);
   return listing;
@@ -76,60 +51,25 @@ void walk(const FileList& files, const std::string& folder, std::vector<std::str
   ancestors.pop_back();
 }
 
-class FileSource : public Source {
- public:
-  explicit FileSource(std::shared_ptr<const FileList> files) : files_(std::move(files)) {}
-
-  [[nodiscard]] int64_t size() const override { return files_->size(); }
-  [[nodiscard]] uint64_t fingerprint() const override { return hash64(bytes_of(files_->paths)); }
-  [[nodiscard]] std::string location(int64_t row) const override {
-    return files_->root + std::string(files_->path(row));
-  }
-
- protected:
-  [[nodiscard]] const FileList& files() const { return *files_; }
-
- private:
-  std::shared_ptr<const FileList> files_;
-};
-
-class ImageFiles final : public FileSource {
- public:
-  using FileSource::FileSource;
-
-  [[nodiscard]] Traits traits() const override {
-    return {files().store->remote(), true, false, files().bytes / size()};
-  }
-  [[nodiscard]] const Store* describe(int64_t row, Extent& extent) const override {
-    extent.path.assign(files().root).append(files().path(row));
-    extent.offset = 0;
-    extent.size = Extent::kToEnd;
-    extent.stamp = files().stamps.empty() ? 0 : files().stamps[row];
-    return files().store.get();
-  }
-  [[nodiscard]] Value value(int64_t /*row*/, ByteView fetched) const override {
-    return {Value::Kind::kEncodedImage, DType::kUint8, {}, fetched, nullptr};
-  }
-};
-
-class FilePaths final : public FileSource {
- public:
-  using FileSource::FileSource;
-
-  [[nodiscard]] Value value(int64_t row, ByteView /*fetched*/) const override {
-    return {Value::Kind::kText, DType::kUint8, {}, bytes_of(files().path(row)), nullptr};
-  }
-};
-
 }  // namespace
 
-Dataset open_folder(std::shared_ptr<const Store> store, const std::string& path,
-                    const OpenOptions& options) {
+// The extension says which files are samples. Their content says how to decode them.
+bool names_image(std::string_view name) {
+  constexpr std::array<std::string_view, 16> kExtensions = {
+      "jpg", "jpeg", "png",  "webp", "jpe", "jfif", "mpo", "bmp",
+      "gif", "tif",  "tiff", "ppm",  "pgm", "pbm",  "pnm", "avif"};
+  const size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos || is_hidden(name)) return false;
+  return std::ranges::find(kExtensions, lower_case(name.substr(dot + 1))) != kExtensions.end();
+}
+
+Dataset open_folder(const Input& input, const OpenOptions& options) {
+  const std::string& path = input.files[0].path;
   const auto files = std::make_shared<FileList>();
-  files->store = std::move(store);
+  files->store = input.files[0].location.pinned_store();
   files->root = path.ends_with('/') ? path : path + '/';
   Store::Listing top = list_visible(*files->store, path);
-  if (options.labels != true) files->add("", top.files);
+  if (options.labels != true) add_files(*files, "", top.files);
   const int64_t loose = files->size();
 
   const auto labels = std::make_shared<std::vector<int64_t>>();
@@ -143,7 +83,7 @@ Dataset open_folder(std::shared_ptr<const Store> store, const std::string& path,
       walk(*files, top.folders[first + task], ancestors, found[task]);
     });
     for (int64_t i = 0; i < std::ssize(found); ++i) {
-      for (const auto& [folder, entries] : found[i]) files->add(folder, entries);
+      for (const auto& [folder, entries] : found[i]) add_files(*files, folder, entries);
       labels->resize(files->size(), first + i);
     }
   }
@@ -158,12 +98,12 @@ Dataset open_folder(std::shared_ptr<const Store> store, const std::string& path,
         path, files->path(0), files->path(loose));
   }
 
-  std::vector<Column> columns = {{"image", Field::image(), std::make_shared<ImageFiles>(files)}};
+  std::vector<Column> columns = {{"image", Field::image(), image_files(files)}};
   if (options.labels.value_or(loose == 0)) {
     columns.push_back({"label", Field::class_label(std::move(top.folders)),
                        array_source({labels->data(), DType::kInt64, {files->size()}, {}, labels})});
   }
-  columns.push_back({"path", Field::text(), std::make_shared<FilePaths>(files)});
+  columns.push_back({"path", Field::text(), file_paths(files)});
   return Dataset(std::move(columns));
 }
 

@@ -31,13 +31,14 @@ Loader::Shared::Shared(Dataset given_dataset, LoaderOptions given_options)
       dataset(given_options.columns.empty() ? whole_dataset
                                             : whole_dataset.select(given_options.columns)),
       options(std::move(given_options)),
-      sampler(dataset.size(), options.order),
+      group_starts(dataset.heaviest().source->group_starts()),
+      sampler(dataset.size(), options.order, whole_dataset.heaviest().source->group_starts()),
       recipe(dataset, options.phases),
       threads(checked_threads(options.threads)),
       ahead_bytes(options.memory > 0 ? options.memory : kDefaultAheadBytes),
       seek_cache(open_disk_cache(options.seek_cache)),
       seed(options.order.seed),
-      blocks(blocks_for(whole_dataset.traits(), dataset.size(), options.order)) {
+      blocks(blocks_for(whole_dataset, options.order)) {
   if (options.cache_in_memory) {
     const uint64_t memory =
         options.memory > 0 ? std::min(options.memory, usable_memory()) : usable_memory() / 2;
@@ -138,10 +139,8 @@ std::vector<int64_t> Loader::rows_of(int64_t epoch, int64_t step) const {
   if (step < 0 || step >= deal.steps()) fail(ErrorKind::kOutOfRange, "there is no step {}", step);
   const Sampler::Epoch order =
       sampler.epoch(shared_->seed, sampler.dealt({epoch}, shared_->blocks), shared_->blocks);
-  std::vector<int64_t> rows;
-  for (auto [position, end] = deal.batch(step); position < end; ++position) {
-    rows.push_back(order.draw(position).row);
-  }
+  std::vector<int64_t> rows(deal.batch(step).size());
+  order.rows(deal.batch(step).begin, rows);
   return rows;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/waiting.h"
+#include "loader/dense_batch.h"
 #include "loader/worker.h"
 
 namespace headrace {
@@ -35,9 +36,10 @@ Scheduler::Scheduler(std::shared_ptr<Loader::Shared> shared, Steps steps)
     : shared_(std::move(shared)),
       steps_(std::move(steps)),
       batch_size_(std::min(shared_->options.order.batch_size, shared_->sampler.epoch_size())),
+      dense_(makes_dense_batches(*shared_)),
       next_step_(steps_.first_step),
       depth_(shared_->options.memory > 0 ? 1 : 2),
-      slow_reads_(shared_->dataset.traits().remote) {}
+      slow_reads_(shared_->dataset.traits().remote || !shared_->group_starts.empty()) {}
 
 bool Scheduler::deliverable() const {
   return closed_ || (!slots_.empty() && slots_.front()->stage == Slot::Stage::kReady);
@@ -86,9 +88,9 @@ void Scheduler::close() {
       thread.join();
     }
   }
-  std::shared_ptr<ReadAhead> read_ahead;  // Ends after the lock.
+  std::shared_ptr<Supply> supply;  // Ends after the lock.
   const std::scoped_lock lock(mutex_);
-  read_ahead.swap(read_ahead_);
+  supply.swap(supply_);
 }
 
 // The samples that a thread could start on now.
@@ -146,10 +148,10 @@ std::optional<Scheduler::Chunk> Scheduler::claim() {
   Slot& slot = *slots_.back();
   const size_t begin = slot.claimed;
   const auto size = static_cast<size_t>(std::ceil(kChunkSeconds / sample_seconds_));
-  slot.claimed = std::min(begin + size, slot.jobs.size());
+  slot.claimed = dense_ ? slot.jobs.size() : std::min(begin + size, slot.jobs.size());
   const int64_t index = (slot.batch.step - steps_.first_step) / steps_.stride * batch_size_ +
                         static_cast<int64_t>(begin);
-  if (slow_reads_ && !read_ahead_) read_ahead_ = read_ahead_for(*shared_, steps_, index);
+  if (slow_reads_ && !supply_) supply_ = supply_for(*shared_, steps_, index);
   return Chunk{&slot, begin, slot.claimed, true, index};
 }
 
@@ -167,22 +169,30 @@ void Scheduler::work() {
       continue;
     }
     if (static_cast<double>(backlog()) * sample_seconds_ >= kChunkSeconds) call_worker();
-    std::shared_ptr<ReadAhead> read_ahead = chunk->fresh ? read_ahead_ : nullptr;
+    std::shared_ptr<Supply> supply = chunk->fresh ? supply_ : nullptr;
     lock.unlock();
 
     Slot& slot = *chunk->slot;
+    if (dense_ && supply &&
+        gather_dense_batch(*shared_, *supply->groups(), chunk->first_index, slot.positions.size(),
+                           slot.batch)) {
+      supply.reset();
+      lock.lock();
+      end_batch(slot);
+      continue;
+    }
     for (size_t i = chunk->begin; chunk->fresh && i < chunk->end; ++i) {
       Job& job = slot.jobs[i];
       job.status = Job::Status::kNew;
       job.position = slot.positions.begin + static_cast<int64_t>(i);
-      job.read_ahead = read_ahead.get();
+      job.supply = supply.get();
       job.index_ahead = chunk->first_index + static_cast<int64_t>(i - chunk->begin);
       job.must_fill = shared_->options.order.drop_last;
       job.skipped.clear();
     }
     const BatchTimes times =
         worker->run(chunk->jobs(), chunk->begin, steps_.epoch, slot.builder, closed_);
-    read_ahead.reset();
+    supply.reset();
 
     lock.lock();
     slow_reads_ |= worker->take_slow_reads();
@@ -218,6 +228,10 @@ void Scheduler::end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock
     from_host_.push_front({&slot, 0, 1, false});
     return;
   }
+  end_batch(slot);
+}
+
+void Scheduler::end_batch(Slot& slot) {
   adapt(slot);
   if (shared_->options.host_finishes_batches && !slot.error) {
     slot.stage = Slot::Stage::kForHost;
@@ -260,7 +274,7 @@ void Scheduler::adapt(const Slot& slot) {
                                   2 * static_cast<size_t>(shared_->threads) / samples + 1});
   const size_t least = shared_->options.memory > 0 ? 1 : 2;
   const uint64_t memory =
-      shared_->ahead_bytes / (slow_reads_ && shared_->options.memory > 0 ? 4 : 1);
+      shared_->ahead_bytes / (slow_reads_ && shared_->options.memory > 0 ? 8 : 1);
   depth_ = std::clamp<size_t>(memory / steps_.stride / bytes, least, wanted);
   // A loop holds one batch while it takes the next.
   shared_->pool.set_spare_limit((depth_ + 2) * bytes);

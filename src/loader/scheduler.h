@@ -10,7 +10,7 @@
 
 #include "loader/batch_builder.h"
 #include "loader/shared.h"
-#include "loader/supply.h"
+#include "loader/steps.h"
 
 namespace headrace {
 
@@ -66,6 +66,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   [[nodiscard]] int64_t backlog() const;
   void call_worker();
   void end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock);
+  void end_batch(Slot& slot);
   static bool assemble(Slot& slot);
   void adapt(const Slot& slot);
   [[nodiscard]] bool deliverable() const;
@@ -73,6 +74,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   const std::shared_ptr<Loader::Shared> shared_;
   const Steps steps_;
   const int64_t batch_size_;  // No batch is larger.
+
+  const bool dense_;  // Whether each batch is one chunk, for `gather_dense_batch`.
 
   std::mutex mutex_;
   std::condition_variable work_changed_;
@@ -87,7 +90,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   size_t depth_;               // How many batches may be under way or ready.
   double sample_seconds_ = 1;  // The native work in a sample, taken to be much until measured.
   bool slow_reads_;
-  std::shared_ptr<ReadAhead> read_ahead_;
+  std::shared_ptr<Supply> supply_;
   std::deque<std::unique_ptr<Slot>> slots_;  // In the order of delivery.
   std::vector<std::unique_ptr<Slot>> spare_slots_;
   std::deque<Chunk> for_host_;

@@ -29,6 +29,7 @@ struct Loader::Shared {
   const Dataset whole_dataset;
   const Dataset dataset;  // The columns that are read.
   const LoaderOptions options;
+  const std::vector<int64_t> group_starts;  // Of the columns that are read.
   const Sampler sampler;
   const Recipe recipe;
   const int threads;

@@ -15,15 +15,35 @@ constexpr uint64_t kMaxBlockRows = 4096;
 // A batch of 256 then comes from 226 blocks, and has 90% of an exact shuffle's classes at worst.
 constexpr int64_t kWindowBlocks = 1024;
 
+// Groups that are sorted by class need many in a window. Others take a share of the data so small
+// that a tenth of its size is memory enough.
+Blocks group_blocks(const Source::Traits& traits, int64_t rows, int64_t groups) {
+  constexpr uint64_t kMinWindowBytes = 32'000'000;
+  constexpr int64_t kShare = 32;
+  constexpr int64_t kMinGroups = 4;
+  const int64_t group = std::max<int64_t>(rows / groups, 1);
+  const uint64_t row_bytes = std::max<uint64_t>(traits.row_bytes, 1) + 16;
+  const auto usual = static_cast<int64_t>(kWindowBlocks * kBlockBytes / row_bytes) + 1;
+  const auto least = static_cast<int64_t>(kMinWindowBytes / row_bytes) + 1;
+  return {group, traits.mixed ? std::clamp(rows / kShare, least, usual)
+                              : std::max(usual, kMinGroups * group)};
+}
+
 }  // namespace
 
-std::optional<Blocks> blocks_for(const Source::Traits& traits, int64_t rows,
-                                 const OrderOptions& options) {
+std::optional<Blocks> blocks_for(const Dataset& dataset, const OrderOptions& options) {
+  const Source::Traits traits = dataset.traits();
+  const int64_t rows = dataset.size();
   const bool wanted = options.shuffle_kind == ShuffleKind::kAuto
-                          ? traits.remote && traits.packed
+                          ? traits.grouping != 0 || (traits.remote && traits.packed)
                           : options.shuffle_kind == ShuffleKind::kBlocks;
   if (!options.shuffle || !wanted || options.with_replacement() || rows == 0) return std::nullopt;
   Blocks blocks;
+  if (traits.grouping != 0) {
+    blocks = group_blocks(traits, rows, std::ssize(dataset.heaviest().source->group_starts()) - 1);
+    blocks.window = options.shuffle_window.value_or(blocks.window);
+    return blocks;
+  }
   if (const uint64_t row_bytes = std::max<uint64_t>(traits.row_bytes, 1); traits.packed) {
     uint64_t count = (kBlockBytes + row_bytes / 2) / row_bytes;
     if (row_bytes > kPagedRowBytes) {

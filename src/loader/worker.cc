@@ -109,9 +109,9 @@ void Worker::run_phase(Job& job) {
   MemoryCache* cache = shared_.memory_cache.get();
   Head head;
   Fetched fetched;
-  if (job.read_ahead != nullptr) {
+  if (job.supply != nullptr) {
     const double start = now();
-    fetched = std::exchange(job.read_ahead, nullptr)->take(job.index_ahead);
+    fetched = std::exchange(job.supply, nullptr)->take(job.index_ahead);
     waited_ += now() - start;
   }
   if (job.step == 0) {

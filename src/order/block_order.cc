@@ -23,14 +23,21 @@ Deal deal_of(const Dealing& dealing, int64_t rows) {
 
 }  // namespace
 
-BlockOrder::BlockOrder(int64_t rows, const Blocks& blocks, uint64_t key,
-                       std::span<const Dealing> dealings, int rank)
+BlockOrder::BlockOrder(int64_t rows, const Blocks& blocks, std::span<const int64_t> groups,
+                       uint64_t key, std::span<const Dealing> dealings, int rank)
     : rows_(rows),
       blocks_(blocks),
       key_(key),
       rank_(rank),
-      block_permutation_(std::max<int64_t>(rows / blocks.rows, 1), key),
+      block_permutation_(
+          std::max<int64_t>(groups.empty() ? rows / blocks.rows : std::ssize(groups) - 1, 1), key),
       rotation_(Random(mix(key)).below(rows)) {
+  if (!groups.empty()) group_places_ = {0};
+  for (int64_t i = 0; i + 1 < std::ssize(groups); ++i) {
+    const int64_t group = block_permutation_[i];
+    group_shifts_.push_back(groups[group] - group_places_.back());
+    group_places_.push_back(group_places_.back() + groups[group + 1] - groups[group]);
+  }
   for (size_t i = 0; i < dealings.size(); ++i) {
     Layer& layer = layers_.emplace_back(Layer{deal_of(dealings[i], rows)});
     const Deal& deal = layer.deal;
@@ -52,44 +59,94 @@ BlockOrder::BlockOrder(int64_t rows, const Blocks& blocks, uint64_t key,
   }
 }
 
-// The windows of a stretch are alike in size, since a short last one would mix poorly.
-BlockOrder::Window BlockOrder::window_of(const Layer& layer, int64_t rank, int64_t draw) const {
-  const int64_t size = layer.starts[rank + 1] - layer.starts[rank];
+// The windows of a stretch are alike in size, since a short last one would mix poorly. Where the
+// places still follow the groups, each group goes whole to the window in which it starts.
+BlockOrder::Window BlockOrder::window_of(size_t depth, int64_t rank, int64_t draw) const {
+  const int64_t start = layers_[depth].starts[rank];
+  const int64_t size = layers_[depth].starts[rank + 1] - start;
+  const bool snaps = depth == 0 && !group_places_.empty();
+  if (snaps)
+    draw = std::max<int64_t>(std::ranges::upper_bound(group_places_, start + draw)[-1] - start, 0);
   const __int128_t count = std::max<int64_t>((size + blocks_.window / 2) / blocks_.window, 1);
+  const auto edge = [&](__int128_t number) {
+    const auto even = static_cast<int64_t>(number * size / count);
+    return !snaps || even == 0
+               ? even
+               : std::min(*std::ranges::lower_bound(group_places_, start + even) - start, size);
+  };
   const __int128_t number = ((draw + 1) * count - 1) / size;
-  return {static_cast<int64_t>(number), static_cast<int64_t>(number * size / count),
-          static_cast<int64_t>((number + 1) * size / count)};
+  return {edge(number), edge(number + 1)};
 }
 
-int64_t BlockOrder::place_of(size_t depth, int64_t rank, int64_t draw) const {
-  const Layer& layer = layers_[depth];
-  const auto [number, begin, end] = window_of(layer, rank, draw);
-  const int64_t first = layer.starts[rank] + begin;
+size_t BlockOrder::places_of(size_t depth, int64_t rank, int64_t draw,
+                             std::span<int64_t> out) const {
+  const auto [begin, end] = window_of(depth, rank, draw);
+  const int64_t first = layers_[depth].starts[rank] + begin;
   const Permutation inside(end - begin, make_key({key_, depth, static_cast<uint64_t>(first)}));
-  return first + inside[draw - begin];
+  out = out.first(std::min<size_t>(out.size(), end - draw));
+  if (out.size() == 1) {
+    out[0] = inside[draw - begin];
+  } else {
+    inside.fill(draw - begin, out);
+  }
+  for (int64_t& place : out) place += first;
+  return out.size();
 }
 
-int64_t BlockOrder::row(int64_t position) const {
-  size_t depth = layers_.size() - 1;
-  int64_t place = place_of(depth, rank_, layers_[depth].deal.draw_at(position, rank_));
-  while (depth-- > 0) {
+// Follows a place of the last layer back to the first.
+int64_t BlockOrder::first_place_of(int64_t place) const {
+  for (size_t depth = layers_.size() - 1; depth-- > 0;) {
     const Layer& layer = layers_[depth];
     const int64_t rank =
         std::ranges::upper_bound(layer.rest_starts, place) - layer.rest_starts.begin() - 1;
     const int64_t draw = layer.done[rank] + place - layer.rest_starts[rank];
     // Windows that were not begun keep their blocks whole.
-    const bool begun = window_of(layer, rank, draw).begin < layer.done[rank];
-    place = begun ? place_of(depth, rank, draw) : layer.starts[rank] + draw;
+    place = layer.starts[rank] + draw;
+    if (window_of(depth, rank, draw).begin < layer.done[rank])
+      places_of(depth, rank, draw, std::span(&place, 1));
   }
-  if (const int64_t block = place / blocks_.rows; block < rows_ / blocks_.rows) {
-    place += (block_permutation_[block] - block) * blocks_.rows;
-  }
-  return (place + rotation_) % rows_;
+  return place;
 }
 
-int64_t BlockOrder::window(int64_t position) const {
-  const Layer& layer = layers_.back();
-  return window_of(layer, rank_, layer.deal.draw_at(position, rank_)).number;
+void BlockOrder::to_rows(std::span<int64_t> places) const {
+  if (group_places_.empty()) {
+    for (int64_t& place : places) {
+      if (const int64_t block = place / blocks_.rows; block < rows_ / blocks_.rows) {
+        place += (block_permutation_[block] - block) * blocks_.rows;
+      }
+      place = (place + rotation_) % rows_;
+    }
+    return;
+  }
+  const auto [least, most] = std::ranges::minmax(places);
+  const size_t low = std::ranges::upper_bound(group_places_, least) - group_places_.begin() - 1;
+  const size_t high = std::ranges::upper_bound(group_places_, most) - group_places_.begin();
+  for (int64_t& place : places) {
+    size_t group = low;  // A search without branches, which would be wrong half of the time.
+    for (size_t count = high - low; count > 1; count -= count / 2) {
+      group += group_places_[group + count / 2] <= place ? count / 2 : 0;
+    }
+    place += group_shifts_[group];
+  }
+}
+
+void BlockOrder::rows(int64_t position, std::span<int64_t> out) const {
+  const size_t depth = layers_.size() - 1;
+  for (int64_t draw = layers_[depth].deal.draw_at(position, rank_); !out.empty();) {
+    const std::span<int64_t> places = out.first(places_of(depth, rank_, draw, out));
+    if (depth > 0)
+      std::ranges::transform(places, places.begin(),
+                             [&](int64_t place) { return first_place_of(place); });
+    to_rows(places);
+    draw += std::ssize(places);
+    out = out.subspan(places.size());
+  }
+}
+
+int64_t BlockOrder::window_end(int64_t position) const {
+  const Deal& deal = layers_.back().deal;
+  return deal.position_of(window_of(layers_.size() - 1, rank_, deal.draw_at(position, rank_)).end,
+                          rank_);
 }
 
 }  // namespace headrace

@@ -17,12 +17,14 @@ namespace headrace {
 class BlockOrder {
  public:
   // The last of `dealings` is that of `rank`. Throws Error if they cannot have followed each other.
-  BlockOrder(int64_t rows, const Blocks& blocks, uint64_t key, std::span<const Dealing> dealings,
-             int rank);
+  // Unless `groups` is empty, it has the first row of each block and then the end.
+  BlockOrder(int64_t rows, const Blocks& blocks, std::span<const int64_t> groups, uint64_t key,
+             std::span<const Dealing> dealings, int rank);
 
-  // Both take a position of this rank.
-  [[nodiscard]] int64_t row(int64_t position) const;
-  [[nodiscard]] int64_t window(int64_t position) const;
+  // The rows at some positions of one batch of this rank.
+  void rows(int64_t position, std::span<int64_t> out) const;
+  // The first position of this rank after the window of another.
+  [[nodiscard]] int64_t window_end(int64_t position) const;
 
  private:
   struct Layer {
@@ -33,13 +35,15 @@ class BlockOrder {
     std::vector<int64_t> rest_starts = {0};  // Of what it left, in the next layer's sequence.
   };
   struct Window {
-    int64_t number;
     int64_t begin;
     int64_t end;
   };
 
-  [[nodiscard]] Window window_of(const Layer& layer, int64_t rank, int64_t draw) const;
-  [[nodiscard]] int64_t place_of(size_t depth, int64_t rank, int64_t draw) const;
+  [[nodiscard]] Window window_of(size_t depth, int64_t rank, int64_t draw) const;
+  // Fills the start of `out` with places, up to the end of the window. Returns their number.
+  size_t places_of(size_t depth, int64_t rank, int64_t draw, std::span<int64_t> out) const;
+  [[nodiscard]] int64_t first_place_of(int64_t place) const;
+  void to_rows(std::span<int64_t> places) const;
 
   int64_t rows_;
   Blocks blocks_;
@@ -47,6 +51,10 @@ class BlockOrder {
   int rank_;
   Permutation block_permutation_;
   int64_t rotation_;  // Moves the blocks' edges, and the short block, from epoch to epoch.
+  // For groups, in their shuffled order: the first place of each, and the way from there to its
+  // row.
+  std::vector<int64_t> group_places_;
+  std::vector<int64_t> group_shifts_;
   std::vector<Layer> layers_;
 };
 

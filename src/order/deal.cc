@@ -66,6 +66,16 @@ int64_t Deal::draws_before(int64_t step, int64_t rank) const {
   return draws;
 }
 
+int64_t Deal::position_of(int64_t draw, int64_t rank) const {
+  for (int64_t step = std::clamp<int64_t>(all_steps_ - 2, 0, draw / (stride_ / world_size_));
+       step < all_steps_; ++step) {
+    const Range own = batch(step, rank);
+    if (const int64_t place = draw - draws_before(step, rank); place < own.size())
+      return own.begin + place;
+  }
+  return end_;
+}
+
 int64_t Deal::draw_at(int64_t position, int64_t rank) const {
   const int64_t step = step_at(position);
   return draws_before(step, rank) + position - batch(step, rank).begin;

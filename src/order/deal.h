@@ -33,6 +33,8 @@ class Deal {
   // Each rank numbers its own draws from 0.
   [[nodiscard]] int64_t draws_before(int64_t step, int64_t rank) const;
   [[nodiscard]] int64_t draw_at(int64_t position, int64_t rank) const;
+  // Past the last position, if the rank has no such draw.
+  [[nodiscard]] int64_t position_of(int64_t draw, int64_t rank) const;
 
  private:
   [[nodiscard]] Range batch(int64_t step, int64_t rank) const;

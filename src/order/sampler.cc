@@ -38,9 +38,10 @@ void check(int64_t rows, const OrderOptions& options) {
 
 }  // namespace
 
-Sampler::Sampler(int64_t rows, const OrderOptions& options)
+Sampler::Sampler(int64_t rows, const OrderOptions& options, std::vector<int64_t> groups)
     : rows_(rows),
       epoch_size_(options.epoch_size.value_or(rows)),
+      groups_(std::move(groups)),
       dealing_{0, options.batch_size, options.world_size, options.drop_last, options.even_steps},
       rank_(options.rank),
       shuffle_(options.shuffle),
@@ -81,8 +82,8 @@ Sampler::Epoch Sampler::epoch(uint64_t seed, const Progress::Place& start,
                               const std::optional<Blocks>& blocks) const {
   Epoch epoch(*this, make_key({seed, static_cast<uint64_t>(start.epoch)}));
   if (blocks) {
-    epoch.blocks_ = std::make_shared<BlockOrder>(rows_, *blocks, make_key({epoch.key_, kShuffle}),
-                                                 start.dealings, rank_);
+    epoch.blocks_ = std::make_shared<BlockOrder>(
+        rows_, *blocks, groups_, make_key({epoch.key_, kShuffle}), start.dealings, rank_);
   }
   return epoch;
 }
@@ -105,8 +106,18 @@ Draw Sampler::Epoch::draw(int64_t position) const {
     return {sampler_->draw_freely(key), key};
   }
   int64_t row = position;
-  if (sampler_->shuffle_) row = blocks_ ? blocks_->row(position) : permutation_[position];
+  if (blocks_) {
+    blocks_->rows(position, std::span(&row, 1));
+  } else if (sampler_->shuffle_) {
+    row = permutation_[position];
+  }
   return {row, make_key({key_, kRow, static_cast<uint64_t>(row)})};
+}
+
+void Sampler::Epoch::rows(int64_t position, std::span<int64_t> out) const {
+  if (blocks_) return blocks_->rows(position, out);
+  if (sampler_->shuffle_ && !sampler_->replacement_) return permutation_.fill(position, out);
+  for (int64_t& row : out) row = sampler_->replacement_ ? draw(position++).row : position++;
 }
 
 Draw Sampler::Epoch::stand_in(int64_t position, int64_t attempt) const {

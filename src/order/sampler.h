@@ -22,10 +22,12 @@ class Sampler {
  public:
   class Epoch {
    public:
-    // Both take a position of this rank. Rows that are stored together come in one window.
+    // All three take positions of this rank; `rows` those of one batch, and `window_end` only under
+    // a shuffle of blocks.
     [[nodiscard]] Draw draw(int64_t position) const;
-    [[nodiscard]] int64_t window(int64_t position) const {
-      return blocks_ ? blocks_->window(position) : 0;
+    void rows(int64_t position, std::span<int64_t> out) const;
+    [[nodiscard]] int64_t window_end(int64_t position) const {
+      return blocks_->window_end(position);
     }
     // The row to try when `attempt` earlier ones for this position have failed, counted from 0.
     // It is one that the epoch could have drawn.
@@ -41,8 +43,8 @@ class Sampler {
     std::shared_ptr<const BlockOrder> blocks_;
   };
 
-  // Checks the options, and throws Error.
-  Sampler(int64_t rows, const OrderOptions& options);
+  // Checks the options, and throws Error. `groups` are as for BlockOrder.
+  Sampler(int64_t rows, const OrderOptions& options, std::vector<int64_t> groups = {});
 
   // Adds this loader's dealing to a place, if the order depends on it and it is not there yet.
   [[nodiscard]] Progress::Place dealt(Progress::Place place,
@@ -61,6 +63,7 @@ class Sampler {
 
   int64_t rows_;
   int64_t epoch_size_;
+  std::vector<int64_t> groups_;
   Dealing dealing_;
   int rank_;
   bool shuffle_;

@@ -19,11 +19,27 @@ File open_to_read(const std::string& path) {
   return File(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
+// The high half also follows the time of change, which no program can set back. A read compares
+// only the low half, since a new link or a new mode changes that time too.
+uint64_t stamp_of(const struct stat& status) {
+  const auto key = [&](const timespec& time) {
+    return make_key({status.st_ino, static_cast<uint64_t>(status.st_size),
+                     static_cast<uint64_t>(time.tv_sec), static_cast<uint64_t>(time.tv_nsec)});
+  };
+  return key(status.st_ctim) << 32 | static_cast<uint32_t>(key(status.st_mtim)) | 1;
+}
+
 void read_extent(const Extent& extent, Scratch<uint8_t>& out) {
   const File file = open_to_read(extent.path);
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) fail_system("open", extent.path);
   if (!S_ISREG(status.st_mode)) fail_data("not a regular file");
+  if (extent.stamp != 0 && static_cast<uint32_t>(extent.stamp ^ stamp_of(status)) != 0) {
+    throw StoreError(
+        ErrorKind::kIo,
+        fmt::format("cannot read {}: it has changed since it was opened; open the data set again",
+                    extent.path));
+  }
   const auto file_size = static_cast<uint64_t>(status.st_size);
   const uint64_t rest = file_size - std::min(extent.offset, file_size);
   const uint64_t size = extent.size == Extent::kToEnd ? rest : extent.size;
@@ -89,11 +105,7 @@ class FileStore final : public Store {
   [[nodiscard]] Status status(const std::string& path) const override {
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) fail_system("open", path);
-    const auto size = static_cast<uint64_t>(status.st_size);
-    // Unlike the time of modification, no program can set the time of change back.
-    return {size, make_key({size, static_cast<uint64_t>(status.st_ctim.tv_sec),
-                            static_cast<uint64_t>(status.st_ctim.tv_nsec)}) |
-                      1};
+    return {static_cast<uint64_t>(status.st_size), stamp_of(status)};
   }
 
   [[nodiscard]] std::unique_ptr<Upload> upload(const std::string& path,

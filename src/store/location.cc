@@ -10,7 +10,7 @@
 
 namespace headrace {
 
-Location::Location(const std::string& text, const StorageOptions& options) : cache_(options.cache) {
+Location::Location(const std::string& text, const StorageOptions& options) : options_(options) {
   if (text.empty()) fail_argument("the path is empty");
   if (text.find('\0') != std::string::npos) fail_argument("the path has a null character");
   if (!(options.retry_seconds >= 0)) fail_argument("retry_seconds must not be negative");
@@ -31,8 +31,8 @@ Location::Location(const std::string& text, const StorageOptions& options) : cac
                   scheme);
   }
   while (path_.size() > 1 && path_.ends_with('/')) path_.pop_back();
-  if (cache_.owner.empty()) cache_.owner = path_;
-  pinned_store_ = store_->remote() ? pinned(store_, open_disk_cache(cache_)) : store_;
+  if (options_.cache.owner.empty()) options_.cache.owner = path_;
+  pinned_store_ = store_->remote() ? pinned(store_, open_disk_cache(options_.cache)) : store_;
 }
 
 }  // namespace headrace

@@ -130,7 +130,11 @@ TEST_F(ReadAheadTest, HoldsNoMoreThanItsMemory) {
   constexpr uint64_t kMemory = 2'000'000;
   store_.seconds = 0;
   const Permutation order(dataset_.size(), 1);
-  const auto wanted = [&](int64_t i) { return ReadAhead::Wanted{order[i]}; };
+  const auto wanted = [&](int64_t first, int64_t most) {
+    std::vector<int64_t> rows(most);
+    order.fill(first, rows);
+    return rows;
+  };
   ReadAhead ahead(dataset_, {0, dataset_.size(), wanted, kMemory, 16});
   for (int64_t i = 0; i < dataset_.size(); ++i) {
     ASSERT_EQ(ahead.take(i).bytes, kRowBytes);

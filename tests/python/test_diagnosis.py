@@ -34,7 +34,7 @@ def test_slow_storage(tmp_path):
     os.truncate(tmp_path / "a.jpg", 40_000_000)  # Long to read, and short to decode.
     loader = after_epoch(hr.open(tmp_path).take([0] * 20), transform=CROP)
     assert loader.stats()["bound_by"] == "storage"
-    assert "threads=" in loader.report()
+    assert 'cache="memory"' in loader.report()
 
 
 def test_slow_decoding(tmp_path):

@@ -126,7 +126,7 @@ def test_bad_paths_and_options_are_clear_errors(folder, tmp_path):
         (folder / "cat/00.jpg", {}, ValueError, "is a file"),
         (folder, {"format": "tape"}, ValueError, "unknown format 'tape'"),
         (folder, {"schema": {"picture": hr.Image()}}, KeyError, "no column 'picture'"),
-        (folder, {"schema": {"path": hr.Image()}}, ValueError, "cannot be read as"),
+        (folder, {"schema": {"label": hr.Image()}}, ValueError, "cannot be read as"),
         (folder, {"storage": {"cache": "x"}}, ValueError, "cache_dir"),
         (7, {}, TypeError, "must be a path"),
     ]

@@ -33,7 +33,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if module in (verify, log, gc):
             command.add_argument("path", metavar="PATH", help="a native data set")
         else:
-            command.add_argument("path", metavar="PATH", help="a folder of images, or a data set")
+            command.add_argument("path", metavar="PATH", help="a file, folder, glob or URL")
+            command.add_argument("--format", help="default: detect it")
+            command.add_argument(
+                "--image", action="append", default=[], metavar="COLUMN", help="read it as images"
+            )
+            command.add_argument(
+                "--option",
+                action="append",
+                default=[],
+                metavar="NAME=VALUE",
+                help="of the format, such as images=val2017 or split=train",
+            )
             command.add_argument(
                 "--labels",
                 action=argparse.BooleanOptionalAction,
@@ -73,6 +84,7 @@ def _with_flags(message: str) -> str:
         'on_error="skip"': "--skip-errors",
         "labels=True": "--labels",
         "labels=False": "--no-labels",
+        "format=": "--format",
     }
     for parameter, flag in flags.items():
         message = message.replace(parameter, flag)

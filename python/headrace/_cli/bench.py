@@ -12,8 +12,8 @@ from .._dataset import Dataset
 from .._errors import ArgumentError
 from .._fields import Image
 from .._loader import Loader
-from .._open import open as open_dataset
 from .._terminal import ProgressBar
+from .opening import open_dataset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -115,7 +115,7 @@ def run(options: argparse.Namespace) -> None:
     if options.plot:  # Found out before the work, not after it.
         _figure_class()
         _arguments.choice("the ending of --plot", options.plot[-4:], (".png", ".svg", ".pdf"))
-    dataset = open_dataset(options.path, labels=options.labels, storage=options.storage)
+    dataset = open_dataset(options)
     if not isinstance(dataset.schema.get("image"), Image):
         raise ArgumentError(f"{options.shown} has no column of images named 'image' to time")
     dataset = dataset.select(*(name for name in ("image", "label") if name in dataset.schema))

@@ -7,8 +7,8 @@ import time
 import warnings
 
 from .._convert import convert
-from .._open import open as open_dataset
 from .._terminal import printable
+from .opening import open_dataset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     start = time.monotonic()
-    source = open_dataset(options.path, labels=options.labels, storage=options.storage)
+    source = open_dataset(options)
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always")
         result = convert(

@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 
-from .._open import open as open_dataset
 from .._terminal import printable
+from .opening import open_dataset
 
 _SHOWN_CLASSES = 10
 
@@ -16,18 +16,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    dataset = open_dataset(options.path, labels=options.labels, storage=options.storage)
+    dataset = open_dataset(options)
     classes = dataset.classes or []
     labelled = dataset.select("label").filter(label=range(len(classes))) if classes else None
     counts = [] if labelled is None else np.bincount(labelled["label"], None, len(classes)).tolist()
-    native = dataset.version is not None
+    format = dataset._context.format
     columns = {name: repr(field) for name, field in dataset.schema.items()}
     if options.json:
-        facts = {"path": options.shown, "format": "headrace" if native else "folder"}
+        facts = {"path": options.shown, "format": format}
         facts |= {"version": dataset.version, "rows": len(dataset), "columns": columns}
         print(json.dumps({**facts, "classes": dict(zip(classes, counts, strict=True))}))
         return
-    what = f"version {dataset.version}, of {{:,}} rows" if native else "a folder of {:,} images"
+    kinds = {
+        "headrace": f"version {dataset.version}, of {{:,}} rows",
+        "folder": "a folder of {:,} images",
+    }
+    what = kinds.get(format or "", f"{format}, {{:,}} rows")
     print(f"{printable(options.shown)}: {what.format(len(dataset))}")
     for name, field in columns.items():
         print(f"  {printable(name):7} {field}")

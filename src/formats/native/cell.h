@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "formats/native/piece.h"
-#include "formats/native/wire.h"
+#include "formats/reading/wire.h"
 #include "headrace/image.h"
 
 namespace headrace::native {

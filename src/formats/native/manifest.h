@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formats/native/piece.h"
-#include "formats/native/wire.h"
+#include "formats/reading/wire.h"
 #include "headrace/versions.h"
 
 namespace headrace::native {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "formats/formats.h"
 #include "formats/native/deletions.h"
 #include "formats/native/stored_tiles.h"
 
@@ -164,3 +165,10 @@ Dataset open_version(const std::shared_ptr<const Catalog>& catalog, const Manife
 }
 
 }  // namespace headrace::native
+
+headrace::Dataset headrace::open_native(const Input& input, const OpenOptions& options) {
+  const InputFile& folder = input.files[0];
+  const auto catalog =
+      std::make_shared<const native::Catalog>(folder.location.at(folder.path), true);
+  return native::open_version(catalog, catalog->open(options.version));
+}

@@ -7,7 +7,7 @@
 #include <climits>
 
 #include "base/hash.h"
-#include "formats/native/wire.h"
+#include "formats/reading/wire.h"
 
 namespace headrace::native {
 namespace {

@@ -3,12 +3,16 @@
 #include <algorithm>
 
 #include "base/waiting.h"
-#include "formats/native/page_cache.h"
+#include "dataset/block_cache.h"
 
 namespace headrace::native {
 namespace {
 
 constexpr uint32_t kMaxPageBytes = uint32_t{64} << 20;
+
+std::shared_ptr<const Bytes> find_page(uint64_t key) {
+  return std::static_pointer_cast<const Bytes>(find_block(key));
+}
 
 std::vector<PageEntry> get_pages(WireReader& in, const Field& field, int64_t all_rows) {
   const std::optional<size_t> row_bytes = dense_bytes(field);
@@ -71,7 +75,7 @@ std::shared_ptr<const Bytes> Shard::load_page(PieceReader& reader, size_t column
                                               const PageEntry& page, uint64_t key) const {
   const ByteView plain = reader.read(page.piece, (*schema_)[column].compression);
   auto bytes = std::make_shared<const Bytes>(plain.begin(), plain.end());
-  keep_page(key, bytes);
+  keep_block(key, bytes, bytes->size());
   return bytes;
 }
 
@@ -91,7 +95,7 @@ const Shard::Index& Shard::index() const {
   auto index = std::make_unique<Index>();
   for (size_t i = 0; i < entry_.columns; ++i) {
     index->footer.push_back(get_pages(in, (*schema_)[entry_.first_column + i].field, entry_.rows));
-    index->first_keys.push_back(reserve_page_keys(index->footer.back().size()));
+    index->first_keys.push_back(reserve_block_keys(index->footer.back().size()));
   }
   for (size_t i = 0; i < entry_.columns && tail_start < entry_.footer.offset; ++i) {
     uint64_t key = index->first_keys[i];

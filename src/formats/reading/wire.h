@@ -1,4 +1,4 @@
-// The numbers and strings of the native format. docs/format.md specifies all of it.
+// Numbers, strings and arrays as the native format and the indexes store them.
 
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "base/fail.h"
 #include "headrace/bytes.h"
 
-namespace headrace::native {
+namespace headrace {
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -30,6 +30,13 @@ void put(Bytes& out, Given given) {
 inline void put_text(Bytes& out, std::string_view text) {
   put<uint32_t>(out, text.size());
   put_bytes(out, bytes_of(text));
+}
+
+template <class Items>
+void put_array(Bytes& out, const Items& items) {
+  const std::span all(items.begin(), items.end());
+  put<uint64_t>(out, all.size());
+  put_bytes(out, {reinterpret_cast<const uint8_t*>(all.data()), all.size_bytes()});
 }
 
 template <class Items, class PutItem>
@@ -74,6 +81,15 @@ class WireReader {
 
   std::string text() { return std::string(text_of(bytes(get<uint32_t>()))); }
 
+  template <class T>
+  std::vector<T> array() {
+    const auto size = get<uint64_t>();
+    require(size <= rest_.size() / sizeof(T), "a record ends early");
+    std::vector<T> items(size);
+    if (size > 0) std::memcpy(items.data(), bytes(size * sizeof(T)).data(), size * sizeof(T));
+    return items;
+  }
+
   template <class GetItem>
   auto list(const GetItem& get_item) {
     std::vector<decltype(get_item())> items;
@@ -88,4 +104,4 @@ class WireReader {
   std::string_view path_;
 };
 
-}  // namespace headrace::native
+}  // namespace headrace

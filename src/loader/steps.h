@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "dataset/read_ahead.h"
+#include "dataset/supply.h"
 #include "loader/shared.h"
 #include "order/deal.h"
 
@@ -19,7 +19,7 @@ struct Steps {
 
 // Reads ahead for the samples of some steps, from one of them on. Their indexes count `batch_size`
 // for each of these steps. `shared` must outlive the result.
-std::unique_ptr<ReadAhead> read_ahead_for(const Loader::Shared& shared, const Steps& steps,
-                                          int64_t first_index);
+std::unique_ptr<Supply> supply_for(const Loader::Shared& shared, const Steps& steps,
+                                   int64_t first_index);
 
 }  // namespace headrace

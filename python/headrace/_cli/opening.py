@@ -1,0 +1,27 @@
+"""Opens the data set that a command's arguments name."""
+
+import argparse
+import json
+from typing import Any
+
+from .._dataset import Dataset
+from .._fields import Image
+from .._open import open as open_path
+
+
+def open_dataset(options: argparse.Namespace) -> Dataset:
+    own = {name: _value_of(text) for name, _, text in (o.partition("=") for o in options.option)}
+    return open_path(
+        options.path,
+        format=options.format,
+        schema=dict.fromkeys(options.image, Image()),
+        storage=options.storage,
+        **{"labels": options.labels, **own},
+    )
+
+
+def _value_of(text: str) -> Any:
+    try:
+        return json.loads(text.lower() if text in ("True", "False") else text)
+    except ValueError:
+        return text

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace headrace {
+
+// The pages and groups of rows that the process has decoded lately, up to 256 MiB of them, and
+// those that are still held. Safe to call from many threads, and after a fork.
+std::shared_ptr<const void> find_block(uint64_t key);
+void keep_block(uint64_t key, std::shared_ptr<const void> block, size_t bytes);
+
+// The first of `count` keys that no other block has.
+uint64_t reserve_block_keys(uint64_t count);
+
+}  // namespace headrace

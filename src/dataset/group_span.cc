@@ -1,0 +1,163 @@
+#include "dataset/group_span.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "base/fail.h"
+
+namespace headrace {
+namespace {
+
+int64_t rows_in(const GroupTable& table, int64_t group) {
+  return table.layout().starts[group + 1] - table.layout().starts[group];
+}
+
+// A source of only these rows, so that the rest can be freed.
+SourcePtr part_of(const Source& source, std::span<const int32_t> rows) {
+  if (source.dense_data() == nullptr) {
+    std::vector<Value> values;
+    values.reserve(rows.size());
+    for (const int32_t row : rows) values.push_back(source.value(row, {}));
+    return list_source(values);
+  }
+  const Value first = source.value(0, {});
+  const size_t bytes = first.bytes.size();
+  const Value all = Value::allocate(first.kind, first.dtype, first.shape.stacked(std::ssize(rows)));
+  uint8_t* out = all.writable();
+  for (const int32_t row : rows) out = std::copy_n(source.dense_data() + row * bytes, bytes, out);
+  return array_source({all.bytes.data(), all.dtype, all.shape, {}, all.owner}, first.kind);
+}
+
+}  // namespace
+
+GroupSpan::GroupSpan(const Dataset& dataset, std::vector<size_t> columns, int64_t begin,
+                     std::vector<int64_t> rows)
+    : dataset_(dataset),
+      columns_(std::move(columns)),
+      slots_(dataset.columns().size(), -1),
+      begin_(begin),
+      rows_(std::move(rows)),
+      places_(rows_.size()) {
+  for (size_t i = 0; i < columns_.size(); ++i) slots_[columns_[i]] = static_cast<int32_t>(i);
+  find_places(dataset);
+  thin_out();
+  dense_.resize(columns_.size() * pieces_.size());
+}
+
+void GroupSpan::find_places(const Dataset& dataset) {
+  const Source& guide = *dataset.columns()[columns_[0]].source;
+  // A row's group is nearly always the one that was last seen near it.
+  struct Seen {
+    const Source* source = nullptr;
+    int64_t first = 0;
+    int64_t end = 0;
+    int32_t piece = -1;
+  };
+  constexpr int kNearBits = 10;
+  std::vector<Seen> recent(4096);
+  std::map<std::pair<const GroupTable*, int64_t>, int32_t> known;
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    if (rows_[i] < 0) continue;
+    ++wanted_;
+    const Source::Cell cell = guide.resolve(rows_[i]);
+    Seen& seen = recent[(cell.row >> kNearBits) % recent.size()];
+    if (seen.source != cell.source || cell.row < seen.first || cell.row >= seen.end) {
+      const GroupTable* table = cell.source->grouped().table;
+      if (table == nullptr) continue;
+      const int64_t group = table->group_of(cell.row);
+      const auto [found, fresh] = known.try_emplace({table, group}, pieces_.size());
+      if (fresh) {
+        if (rows_in(*table, group) > INT32_MAX)
+          fail_data("{} has too many rows", table->location(group));
+        Piece& piece = pieces_.emplace_back(Piece{table, group});
+        for (const size_t column : columns_) {
+          piece.columns.push_back(
+              dataset.columns()[column].source->resolve(rows_[i]).source->grouped());
+        }
+      }
+      const std::vector<int64_t>& starts = table->layout().starts;
+      seen = {cell.source, starts[group], starts[group + 1], found->second};
+    }
+    places_[i] = {seen.piece, static_cast<int32_t>(cell.row - seen.first)};
+    ++pieces_[seen.piece].uses;
+  }
+}
+
+// A piece that takes little of its group keeps only that.
+void GroupSpan::thin_out() {
+  std::vector<bool> thin;
+  bytes_ = rows_.size() * (sizeof(int64_t) + sizeof(Place));
+  for (Piece& piece : pieces_) {
+    uint64_t row_bytes = 0;
+    std::vector<bool> counted(piece.table->layout().row_bytes.size());
+    for (const Source::Grouped& each : piece.columns) {
+      if (!counted[each.column]) row_bytes += piece.table->layout().row_bytes[each.column];
+      counted[each.column] = true;
+    }
+    const int64_t rows = rows_in(*piece.table, piece.group);
+    thin.push_back(piece.uses < rows - rows / 8);
+    piece.group_bytes = rows * row_bytes;
+    bytes_ += thin.back() ? piece.uses * row_bytes : piece.group_bytes;
+  }
+  if (std::ranges::count(thin, true) == 0) return;
+  for (Place& place : places_) {
+    if (place.piece < 0 || !thin[place.piece]) continue;
+    std::vector<int32_t>& kept = pieces_[place.piece].kept;
+    kept.push_back(std::exchange(place.row, static_cast<int32_t>(kept.size())));
+  }
+}
+
+void GroupSpan::decode(size_t number) {
+  Piece& piece = pieces_[number];
+  try {
+    std::vector<size_t> wanted;
+    for (const Source::Grouped& each : piece.columns) wanted.push_back(each.column);
+    std::ranges::sort(wanted);
+    wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+    std::vector<SourcePtr> sources = piece.table->decode(piece.group, wanted);
+    for (SourcePtr& source : sources) {
+      if (!piece.kept.empty()) source = part_of(*source, piece.kept);
+    }
+    for (const Source::Grouped& each : piece.columns) {
+      const SourcePtr& source =
+          sources[std::ranges::lower_bound(wanted, each.column) - wanted.begin()];
+      const Field& field = dataset_.columns()[columns_[piece.sources.size()]].field;
+      if (!each.converted && source->dense_data() != nullptr &&
+          source->value(0, {}).shape == field.shape && source->value(0, {}).dtype == field.dtype) {
+        dense_[piece.sources.size() * pieces_.size() + number] = source->dense_data();
+      }
+      piece.sources.push_back(source);
+    }
+  } catch (const std::exception&) {
+    piece.error = std::current_exception();
+  }
+}
+
+std::optional<Value> GroupSpan::value(int64_t index, size_t column) const {
+  const Place place = places_[index - begin_];
+  if (place.piece < 0 || slots_[column] < 0) return std::nullopt;
+  const Piece& piece = pieces_[place.piece];
+  if (piece.error) std::rethrow_exception(piece.error);
+  return piece.sources[slots_[column]]->value(place.row, {});
+}
+
+bool GroupSpan::gather(int64_t index, size_t count, size_t column, const Field& field,
+                       uint8_t* out) const {
+  if (slots_[column] < 0) return false;
+  const size_t row_bytes = field.shape.elements() * size_of(field.dtype);
+  const uint8_t* const* starts = dense_.data() + slots_[column] * pieces_.size();
+  const Place* places = &places_[index - begin_];
+  const auto copy = [&](auto bytes) {
+    for (size_t i = 0; i < count; ++i) {
+      if (places[i].piece < 0 || starts[places[i].piece] == nullptr) return false;
+      std::memcpy(out + i * bytes, starts[places[i].piece] + places[i].row * size_t{bytes}, bytes);
+    }
+    return true;
+  };
+  if (row_bytes == 4) return copy(std::integral_constant<size_t, 4>());
+  if (row_bytes == 8) return copy(std::integral_constant<size_t, 8>());
+  return copy(row_bytes);
+}
+
+}  // namespace headrace

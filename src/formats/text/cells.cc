@@ -1,0 +1,96 @@
+#include "formats/text/cells.h"
+
+#include <charconv>
+#include <optional>
+#include <string>
+
+#include "base/text.h"
+
+namespace headrace {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789";
+
+std::string_view without_plus(std::string_view text) {
+  text = trimmed(text);
+  return text.substr(text.size() > 1 && text[0] == '+' && text[1] != '-' ? 1 : 0);
+}
+
+std::optional<double> plain_float(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
+                                                                  : std::nullopt;
+}
+
+// The number with a point and without the signs between its thousands, if they are in their places.
+std::optional<std::string> plain_form(std::string_view text, char decimal) {
+  const size_t point = std::min(text.find(decimal), text.size());
+  std::string whole(text.substr(0, point));
+  for (const std::string_view sign : {",", ".", " ", "'", "\xC2\xA0", "\xE2\x80\xAF"}) {
+    if (whole.starts_with('0')) break;
+    for (size_t digits = 3; whole.size() > digits + sign.size(); digits += 3) {
+      const size_t at = whole.size() - digits - sign.size();
+      if (whole.compare(at, sign.size(), sign) != 0 || (digits == 3 && whole.find(sign) > 4)) break;
+      whole.erase(at, sign.size());
+    }
+  }
+  if (whole.find_first_not_of(kDigits, whole.starts_with('-') ? 1 : 0) != std::string::npos)
+    return std::nullopt;
+  if (point < text.size()) whole.append(".").append(text.substr(point + 1));
+  return plain_float(whole) ? std::optional(whole) : std::nullopt;
+}
+
+}  // namespace
+
+TextCell::Type type_of_number(std::string_view text) {
+  text = without_plus(text);
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  // Codes such as "007", and ids too long for an integer, would lose by being numbers.
+  if (digits.size() > 1 && digits[0] == '0' && kDigits.find(digits[1]) != std::string_view::npos)
+    return TextCell::kText;
+  if (integer_in<int64_t>(text)) return TextCell::kInteger;
+  if (digits.find_first_not_of(kDigits) == std::string_view::npos) return TextCell::kText;
+  return plain_float(text) ? TextCell::kFloat : TextCell::kText;
+}
+
+TextCell::Type type_of_text(std::string_view text, char decimal) {
+  constexpr size_t kLongestNumber = 64;
+  text = without_plus(text);
+  if (text.size() > kLongestNumber) return TextCell::kText;
+  const TextCell::Type plain = type_of_number(text);
+  if (plain == TextCell::kInteger || (plain == TextCell::kFloat && decimal != ',')) return plain;
+  if (plain == TextCell::kFloat && text.find('.') == std::string_view::npos) return plain;
+  const std::string lower = lower_case(text);
+  for (const char* word : {"", "na", "n/a", "#n/a", "#div/0!", "#value!", "#ref!", "#num!",
+                           "#name?", "null", "none", "-"}) {
+    if (lower == word) return TextCell::kBlank;
+  }
+  if (lower == "true" || lower == "false") return TextCell::kBool;
+  if (text.find_first_not_of("-0123456789") == std::string_view::npos) return TextCell::kText;
+  if (decimal != 0) {
+    const std::optional<std::string> number = plain_form(text, decimal);
+    return number ? type_of_number(*number) : TextCell::kText;
+  }
+  const bool grouped = plain_form(text, '.').has_value();
+  if (!grouped && !plain_form(text, ',')) return TextCell::kText;
+  const bool simple = text.find_first_of(". '\xC2\xE2") == std::string_view::npos;
+  return !grouped && simple ? TextCell::kCommaFloat : TextCell::kGrouped;
+}
+
+double float_in(std::string_view text, char decimal) {
+  text = without_plus(text);
+  if (const std::optional<double> plain = plain_float(text);
+      plain && (decimal != ',' || text.find('.') == std::string_view::npos)) {
+    return *plain;
+  }
+  return plain_float(plain_form(text, decimal == 0 ? ',' : decimal).value_or("")).value_or(0);
+}
+
+int64_t whole_in(std::string_view text) {
+  text = without_plus(text);
+  if (const std::optional<int64_t> plain = integer_in<int64_t>(text)) return *plain;
+  return integer_in<int64_t>(plain_form(text, '\n').value_or("")).value_or(0);
+}
+
+}  // namespace headrace

@@ -62,7 +62,8 @@ minio:
 	  micromamba create -q -y -p $(CURDIR)/build/minio -c conda-forge minio-server
 
 test-python: test-build minio
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "not alone"
+	$(BIN)/pytest -q -m alone
 
 address-build: test-tools
 	cmake -S . -B build/address $(CLANG_BUILD) -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' \

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -155,12 +156,15 @@ def cold(data: Data) -> str:
         dataset = hr.convert(hr.from_arrays(x=np.broadcast_to(pixels, (10_000, 110_000))), folder)
         files = sorted(Path(folder).glob("shards/*"))
 
-        def read_plainly() -> None:
+        def read(path: Path) -> None:
             room = bytearray(1 << 20)
-            for path in files:
-                with path.open("rb", buffering=0) as file:
-                    while file.readinto(room):
-                        pass
+            with path.open("rb", buffering=0) as file:
+                while file.readinto(room):
+                    pass
+
+        def read_plainly(readers: int) -> None:
+            with ThreadPoolExecutor(readers) as pool:
+                list(pool.map(read, files))
 
         def rate(action: Callable[[], None]) -> float:
             for path in files:
@@ -169,10 +173,12 @@ def cold(data: Data) -> str:
             return sum(path.stat().st_size for path in files) / 1e6 / seconds(action)
 
         loaders = [hr.Loader(dataset, 64, shuffle=shuffle) for shuffle in (False, True)]
-        actions = [read_plainly, *(partial(drain, loader) for loader in loaders)]
+        actions = [partial(read_plainly, readers) for readers in (1, 4, 32)]
+        actions += [partial(drain, loader) for loader in loaders]
         rounds = [[rate(action) for action in actions] for _ in range(3)]
-    return "cold MB/s: {:,.0f} plainly, {:,.0f} in order, {:,.0f} shuffled".format(
-        *np.median(rounds, 0)
+    *plain, in_order, shuffled = np.median(rounds, 0)
+    return (
+        f"cold MB/s: {max(plain):,.0f} plainly, {in_order:,.0f} in order, {shuffled:,.0f} shuffled"
     )
 
 

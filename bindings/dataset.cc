@@ -103,6 +103,7 @@ void bind_dataset(nb::module_& module) {
       .def("columns", &Dataset::columns, nb::rv_policy::copy)
       .def("column", [](const Dataset& self, const std::string& name) { return self.column(name); })
       .def_prop_ro("remote", [](const Dataset& self) { return self.traits().remote; })
+      .def_prop_ro("mixed", [](const Dataset& self) { return self.traits().mixed; })
       .def("fingerprint", &Dataset::fingerprint, ReleaseGil())
       .def("raw", [](const Dataset& self,
                      int64_t row) { return to_python(without_gil([&] { return self.raw(row); })); })
@@ -158,7 +159,8 @@ void bind_dataset(nb::module_& module) {
           },
           "name"_a, "classes"_a.none(), ReleaseGil());
 
-  module.def("concat", [](const std::vector<Dataset>& parts) { return concat(parts); });
+  module.def(
+      "concat", [](const std::vector<Dataset>& parts) { return concat(parts); }, ReleaseGil());
 }
 
 }  // namespace headrace::python

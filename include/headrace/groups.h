@@ -29,8 +29,8 @@ class GroupTable {
   [[nodiscard]] int64_t group_of(int64_t row) const;
   // A source at hand for each of `columns`, with the rows of the group. Throws Error.
   [[nodiscard]] std::vector<SourcePtr> decode(int64_t group, std::span<const size_t> columns) const;
-  // The same for one column, through the process's cache of blocks.
-  [[nodiscard]] SourcePtr cached(int64_t group, size_t column) const;
+  // The same through the process's cache of blocks. No column comes twice.
+  [[nodiscard]] std::vector<SourcePtr> cached(int64_t group, std::span<const size_t> columns) const;
   // For messages.
   [[nodiscard]] virtual std::string location(int64_t group) const = 0;
 

@@ -84,6 +84,9 @@ class Store {
   // In any order. Extents that lie close together share a read.
   virtual void read_many(std::span<const Extent> extents, const Delivery& deliver) const;
 
+  // A hint that the extent will soon be read. It neither waits for the bytes nor fails.
+  virtual void expect(const Extent& /*extent*/) const {}
+
   // A path with a final slash is never a file.
   [[nodiscard]] virtual EntryKind kind_of(const std::string& path) const = 0;
   [[nodiscard]] virtual Listing list(const std::string& folder) const = 0;

@@ -38,7 +38,7 @@ class Mixing:
 def measure(loader: _native.Loader, dataset: Dataset, always_labels: bool) -> Mixing | None:
     """Labels cost reads. By default they are looked at only if the blocks could mix them poorly."""
     blocks, steps = loader.blocks, len(loader)
-    if blocks is None or steps == 0:
+    if blocks is None or steps == 0 or (dataset._native.mixed and not always_labels):
         return None
     picked = np.unique(np.linspace(0, max(steps - 2, 0), _BATCHES).astype(int))
     ours = [np.array(loader.rows_of(0, step)) for step in picked.tolist()]

@@ -91,7 +91,9 @@ struct BufferPool::Shelf {
   }
 };
 
-BufferPool::BufferPool() : shelf_(std::make_shared<Shelf>()) {}
+BufferPool::BufferPool(size_t spare_limit) : shelf_(std::make_shared<Shelf>()) {
+  shelf_->limit = spare_limit;
+}
 BufferPool::~BufferPool() = default;
 
 void BufferPool::set_spare_limit(size_t bytes) {

@@ -13,7 +13,7 @@ std::shared_ptr<uint8_t> allocate_buffer(size_t size);
 // when its last owner lets go, and may outlive the pool. Safe to call from many threads.
 class BufferPool {
  public:
-  BufferPool();
+  explicit BufferPool(size_t spare_limit = 0);
   BufferPool(const BufferPool&) = delete;
   BufferPool& operator=(const BufferPool&) = delete;
   ~BufferPool();

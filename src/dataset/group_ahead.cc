@@ -18,6 +18,7 @@ class GroupAhead::State final : public Crew {
     for (size_t i = 0; i < dataset_.columns().size(); ++i) {
       if (dataset_.columns()[i].source->traits().grouping == traits.grouping) columns_.push_back(i);
     }
+
     // Less than a group would save no memory, and decode it again and again.
     const std::vector<int64_t> starts = dataset_.heaviest().source->group_starts();
     max_rows_ = static_cast<int64_t>(plan_.memory / 10 * 9 / (traits.row_bytes + kPlaceBytes));
@@ -38,7 +39,7 @@ class GroupAhead::State final : public Crew {
     const Span& span = *found;
     const int64_t end = std::min(index + static_cast<int64_t>(count), span.values->end());
     wait_until(arrived_, lock, [&] {
-      if (span.undecoded == 0) return true;
+      if (span.undecoded == 0 || span.values->needs_arranging()) return span.undecoded == 0;
       for (; index < end; ++index) {
         const int32_t piece = span.values->piece_at(index);
         if (piece >= 0 && !span.decoded[piece]) return false;
@@ -109,6 +110,11 @@ class GroupAhead::State final : public Crew {
     lock.unlock();
     span->values->decode(piece);
     lock.lock();
+    if (span->undecoded == 1 && span->values->needs_arranging()) {
+      lock.unlock();
+      span->values->arrange(pool_);
+      lock.lock();
+    }
     reserved_ -= cost;
     span->decoded[piece] = true;
     --span->undecoded;
@@ -143,6 +149,7 @@ class GroupAhead::State final : public Crew {
   const ReadAhead::Plan plan_;
   std::vector<size_t> columns_;
   int64_t max_rows_;
+  BufferPool pool_{plan_.memory / 4};
 
   std::condition_variable arrived_;
   std::list<Span> spans_;

@@ -13,6 +13,18 @@ int64_t rows_in(const GroupTable& table, int64_t group) {
   return table.layout().starts[group + 1] - table.layout().starts[group];
 }
 
+// Lets the compiler know the usual sizes.
+template <class Action>
+auto with_size(size_t bytes, const Action& action) {
+  if (bytes == 4) return action(std::integral_constant<size_t, 4>());
+  if (bytes == 8) return action(std::integral_constant<size_t, 8>());
+  return action(bytes);
+}
+
+bool is_small(const Field& field) {
+  return field.dense() && field.shape.elements() * size_of(field.dtype) <= 32;
+}
+
 // A source of only these rows, so that the rest can be freed.
 SourcePtr part_of(const Source& source, std::span<const int32_t> rows) {
   if (source.dense_data() == nullptr) {
@@ -43,6 +55,16 @@ GroupSpan::GroupSpan(const Dataset& dataset, std::vector<size_t> columns, int64_
   find_places(dataset);
   thin_out();
   dense_.resize(columns_.size() * pieces_.size());
+  arranged_.resize(columns_.size());
+  // Holes, as in a short batch, would be gathered in vain, but do no harm.
+  for (size_t i = 0; i < rows_.size() && !pieces_.empty(); ++i) {
+    if (rows_[i] < 0) places_[i] = {0, 0};
+  }
+  needs_arranging_ =
+      !pieces_.empty() &&
+      !std::ranges::is_sorted(rows_.begin(),
+                              rows_.begin() + std::min<ptrdiff_t>(std::ssize(rows_), 8)) &&
+      std::ranges::all_of(columns_, [&](size_t i) { return is_small(dataset.columns()[i].field); });
 }
 
 void GroupSpan::find_places(const Dataset& dataset) {
@@ -134,9 +156,48 @@ void GroupSpan::decode(size_t number) {
   }
 }
 
+// The pieces of a column are first copied end to end, which brings them into the cache in order.
+void GroupSpan::arrange(BufferPool& pool) try {
+  std::vector<uint32_t> firsts = {0};
+  for (const Piece& piece : pieces_) {
+    if (piece.error || piece.sources[0]->size() > INT32_MAX - int64_t{firsts.back()}) return;
+    firsts.push_back(firsts.back() + static_cast<uint32_t>(piece.sources[0]->size()));
+  }
+  if (std::ranges::any_of(places_, [](const Place& place) { return place.piece < 0; })) return;
+  std::vector<uint32_t> picks(places_.size());
+  std::ranges::transform(places_, picks.begin(),
+                         [&](const Place& place) { return firsts[place.piece] + place.row; });
+  Scratch<uint8_t> joined;
+  for (size_t slot = 0; slot < columns_.size(); ++slot) {
+    const auto starts = std::span(dense_).subspan(slot * pieces_.size(), pieces_.size());
+    if (std::ranges::count(starts, nullptr) > 0) continue;
+    const Field& field = dataset_.columns()[columns_[slot]].field;
+    const size_t row_bytes = field.shape.elements() * size_of(field.dtype);
+    const uint8_t* from = joined.reset(firsts.back() * row_bytes);
+    const std::shared_ptr<uint8_t> memory = pool.acquire(rows_.size() * row_bytes);
+    Value all{Value::Kind::kArray,
+              field.dtype,
+              field.shape.stacked(std::ssize(rows_)),
+              {memory.get(), rows_.size() * row_bytes},
+              memory};
+    for (size_t i = 0; i < pieces_.size(); ++i) {
+      std::copy_n(starts[i], (firsts[i + 1] - firsts[i]) * row_bytes,
+                  joined.data() + firsts[i] * row_bytes);
+      pieces_[i].sources[slot].reset();
+    }
+    with_size(row_bytes, [from, all_picks = std::span(picks), out = all.writable()](auto bytes) {
+      for (size_t i = 0; i < all_picks.size(); ++i)
+        std::memcpy(out + i * bytes, from + all_picks[i] * size_t{bytes}, bytes);
+    });
+    arranged_[slot] = std::move(all);
+  }
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the pieces will do.
+}
+
 std::optional<Value> GroupSpan::value(int64_t index, size_t column) const {
   const Place place = places_[index - begin_];
   if (place.piece < 0 || slots_[column] < 0) return std::nullopt;
+  if (const Value& all = arranged_[slots_[column]]; all.is_array()) return all.row(index - begin_);
   const Piece& piece = pieces_[place.piece];
   if (piece.error) std::rethrow_exception(piece.error);
   return piece.sources[slots_[column]]->value(place.row, {});
@@ -146,18 +207,20 @@ bool GroupSpan::gather(int64_t index, size_t count, size_t column, const Field& 
                        uint8_t* out) const {
   if (slots_[column] < 0) return false;
   const size_t row_bytes = field.shape.elements() * size_of(field.dtype);
+  const Value& all = arranged_[slots_[column]];
+  if (all.is_array()) {
+    std::copy_n(all.bytes.data() + (index - begin_) * row_bytes, count * row_bytes, out);
+    return true;
+  }
   const uint8_t* const* starts = dense_.data() + slots_[column] * pieces_.size();
-  const Place* places = &places_[index - begin_];
-  const auto copy = [&](auto bytes) {
+  return with_size(row_bytes, [=, places = &places_[index - begin_]](auto bytes) {
     for (size_t i = 0; i < count; ++i) {
-      if (places[i].piece < 0 || starts[places[i].piece] == nullptr) return false;
-      std::memcpy(out + i * bytes, starts[places[i].piece] + places[i].row * size_t{bytes}, bytes);
+      const auto [piece, row] = places[i];
+      if (piece < 0 || starts[piece] == nullptr) return false;
+      std::memcpy(out + i * bytes, starts[piece] + row * size_t{bytes}, bytes);
     }
     return true;
-  };
-  if (row_bytes == 4) return copy(std::integral_constant<size_t, 4>());
-  if (row_bytes == 8) return copy(std::integral_constant<size_t, 8>());
-  return copy(row_bytes);
+  });
 }
 
 }  // namespace headrace

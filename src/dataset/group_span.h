@@ -3,6 +3,7 @@
 #include <exception>
 #include <vector>
 
+#include "base/buffer_pool.h"
 #include "headrace/dataset.h"
 #include "headrace/groups.h"
 
@@ -33,6 +34,10 @@ class GroupSpan {
   [[nodiscard]] uint64_t group_bytes(size_t piece) const { return pieces_[piece].group_bytes; }
   // A failure is kept for the piece's rows.
   void decode(size_t piece);
+  // Whether `arrange` must follow the last piece, before any value is read. It puts columns of
+  // single numbers into the order of the indexes, one by one while each fits the CPU's cache.
+  [[nodiscard]] bool needs_arranging() const { return needs_arranging_; }
+  void arrange(BufferPool& pool);
 
   // The value as its group has it, which points into the span, or nothing if the column is not from
   // a group. Throws the failure of its piece.
@@ -69,6 +74,8 @@ class GroupSpan {
   std::vector<Place> places_;
   std::vector<Piece> pieces_;
   std::vector<const uint8_t*> dense_;  // For each column and piece; null unless it is one array.
+  std::vector<Value> arranged_;        // For each column; missing unless it is.
+  bool needs_arranging_ = false;
   int64_t wanted_ = 0;
   uint64_t bytes_ = 0;
 };

@@ -42,7 +42,7 @@ class GroupColumn final : public Source {
     run_tasks(
         std::ssize(starts) - 1, layout_.remote ? kWaitingThreads : 0, 0, {},
         [&](int64_t group, TaskState& state) {
-          const SourcePtr source = table_->cached(group, column_);
+          const SourcePtr source = table_->cached(group, {&column_, 1})[0];
           if (source->dense_data() == nullptr || source->value(0, {}).bytes.size() != row_bytes) {
             dense = false;
             state.stopped = true;
@@ -56,7 +56,7 @@ class GroupColumn final : public Source {
 
   [[nodiscard]] Value value(int64_t row, ByteView /*fetched*/) const override {
     const int64_t group = table_->group_of(row);
-    return table_->cached(group, column_)->value(row - layout_.starts[group], {}).copy();
+    return table_->cached(group, {&column_, 1})[0]->value(row - layout_.starts[group], {}).copy();
   }
   [[nodiscard]] std::string location(int64_t row) const override {
     return table_->location(table_->group_of(row));
@@ -137,15 +137,29 @@ std::vector<SourcePtr> GroupTable::decode(int64_t group, std::span<const size_t>
   return sources;
 }
 
-SourcePtr GroupTable::cached(int64_t group, size_t column) const {
-  const uint64_t key = first_key_ + group * layout_.row_bytes.size() + column;
-  const auto find = [&] { return std::static_pointer_cast<const Source>(find_block(key)); };
-  if (SourcePtr kept = find()) return kept;
-  const Turn turn(this, key);
-  if (SourcePtr kept = find()) return kept;
-  SourcePtr source = decode(group, std::span(&column, 1))[0];
-  keep_block(key, source, source->traits().row_bytes * source->size());
-  return source;
+std::vector<SourcePtr> GroupTable::cached(int64_t group, std::span<const size_t> columns) const {
+  const uint64_t key = first_key_ + group * layout_.row_bytes.size();
+  std::vector<SourcePtr> sources(columns.size());
+  std::vector<size_t> missing;
+  const auto find_all = [&] {
+    missing.clear();
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (!sources[i])
+        sources[i] = std::static_pointer_cast<const Source>(find_block(key + columns[i]));
+      if (!sources[i]) missing.push_back(columns[i]);
+    }
+    return missing.empty();
+  };
+  if (find_all()) return sources;
+  const Turn turn(this, group);
+  if (find_all()) return sources;
+  const std::vector<SourcePtr> decoded = decode(group, missing);
+  for (size_t i = 0, next = 0; i < columns.size(); ++i) {
+    if (sources[i]) continue;
+    sources[i] = decoded[next++];
+    keep_block(key + columns[i], sources[i], sources[i]->traits().row_bytes * sources[i]->size());
+  }
+  return sources;
 }
 
 SourcePtr group_source(std::shared_ptr<const GroupTable> table, size_t column) {

@@ -13,6 +13,21 @@ namespace {
 
 constexpr int kSlowness = 32;
 
+// Brings all the columns that a row takes from the group of one of its cells into the cache at
+// once.
+std::vector<SourcePtr> decode_together(const Dataset& dataset, int64_t row,
+                                       const Source::Cell& one) {
+  const GroupTable* table = one.source->grouped().table;
+  std::vector<size_t> wanted;
+  for (const Column& column : dataset.columns()) {
+    const Source::Grouped grouped = column.source->resolve(row).source->grouped();
+    if (grouped.table == table) wanted.push_back(grouped.column);
+  }
+  std::ranges::sort(wanted);
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  return table->cached(table->group_of(one.row), wanted);
+}
+
 int64_t waits_of_thread() {
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
@@ -26,6 +41,7 @@ void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample, con
   if (fetches_.size() < columns.size()) fetches_.resize(columns.size());
   sample.resize(columns.size());
   auto unused = fetches_.begin();
+  std::vector<SourcePtr> decoded;
   for (size_t i = 0; i < columns.size(); ++i) {
     const Source::Cell cell = columns[i].source->resolve(row);
     if (sample[i].name != columns[i].name) sample[i].name = columns[i].name;
@@ -41,6 +57,8 @@ void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample, con
       sample[i].value = cell.source->from_group(cell.row, *std::move(value));
       continue;
     }
+    if (decoded.empty() && cell.source->grouped().table != nullptr)
+      decoded = decode_together(dataset, row, cell);
     if (fetches_[i].leaves_tiles) fetches_[i].tiles = cell.source->tiles(cell.row);
     if (fetches_[i].tiles) {
       sample[i].value = fetches_[i].tiles->array();
@@ -72,12 +90,27 @@ void SampleReader::read_timed(Fetch& fetch) {
   fetch.bytes = fetch.store->read(fetch.extent, fetch.room);
   const double seconds = now() - start;
   const bool waited = seconds > kSlowSeconds || (suspect_ && waits_of_thread() > waits);
+  if (waited) latency_ = slowness_ == 0 ? seconds : std::min(latency_, seconds);
   slowness_ = waited ? slowness_ + kSlowness / 4 : std::max(slowness_ - 1, 0);
   suspect_ = seconds > kSuspectSeconds;
   seconds_ += seconds;
 }
 
-bool SampleReader::take_slow() { return slowness_ >= kSlowness && std::exchange(slowness_, 0) > 0; }
+std::optional<double> SampleReader::take_latency() {
+  if (slowness_ < kSlowness) return std::nullopt;
+  slowness_ = 0;
+  return latency_;
+}
+
+void SampleReader::expect(const Dataset& dataset, int64_t row) try {
+  const double start = now();
+  for (const Column& column : dataset.columns()) {
+    const Source::Cell cell = column.source->resolve(row);
+    if (const Store* store = cell.source->describe(cell.row, expected_)) store->expect(expected_);
+  }
+  seconds_ += now() - start;
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): reading the row will say.
+}
 
 void SampleReader::leave_tiles(size_t column) {
   if (fetches_.size() <= column) fetches_.resize(column + 1);

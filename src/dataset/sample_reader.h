@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -23,8 +24,11 @@ class SampleReader {
   // Has the CPU fetch the values of a row that are in memory, without waiting for them.
   static void prefetch(const Dataset& dataset, int64_t row);
 
-  // Whether many reads have had to wait for a disk, since it last said so.
-  bool take_slow();
+  // Tells the stores which bytes a row will need.
+  void expect(const Dataset& dataset, int64_t row);
+
+  // If many reads have had to wait for a disk since it last said so: the shortest of those waits.
+  std::optional<double> take_latency();
 
   // The seconds spent waiting for stores since the last call.
   double take_seconds() { return std::exchange(seconds_, 0); }
@@ -44,6 +48,8 @@ class SampleReader {
   std::vector<Fetch> fetches_;
   bool suspect_ = false;
   int slowness_ = 0;
+  double latency_ = 0;
+  Extent expected_;
   double seconds_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/buffer_pool.h"
 #include "base/fail.h"
 #include "headrace/source.h"
 
@@ -36,7 +37,11 @@ Value Tiles::crop(const Box& box) const {
   }
   Shape shape{box.height, box.width};
   for (size_t axis = 2; axis < array_.shape.size(); ++axis) shape.push_back(array_.shape[axis]);
-  Value result = Value::allocate(array_.kind, array_.dtype, shape);
+  // Fresh pages would cost a third of the time.
+  thread_local BufferPool pool(size_t{8} << 20);
+  const size_t bytes = shape.elements() * size_of(array_.dtype);
+  const std::shared_ptr<uint8_t> memory = pool.acquire(bytes);
+  Value result{array_.kind, array_.dtype, shape, {memory.get(), bytes}, memory};
   read(box, result.writable(), box.width * item_bytes());
   return result;
 }

@@ -1,9 +1,11 @@
 #include "formats/npy.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "dataset/converted.h"
+#include "formats/reading/inflating.h"
 #include "formats/reading/wire.h"
 #include "headrace/input.h"
 
@@ -28,6 +30,32 @@ DType dtype_described(std::string_view text) {
     }
   }
   fail_data("its .npy array does not hold plain numbers");
+}
+
+// The first member of a zip file, as numpy.savez_compressed writes it. The zip's own sizes may be
+// absent, so the array's header says how much to inflate.
+Bytes inflated_npy(ByteView zip) {
+  constexpr size_t kPreamble = 10;
+  WireReader in(zip, "its .npz file");
+  const auto head = in.get<std::array<uint16_t, 15>>();
+  in.require(head[4] == Z_DEFLATED, "it is not compressed");
+  in.bytes(head[13] + head[14]);
+  ByteView stored = in.rest();
+  Inflater inflater("its .npz file", {}, 0);
+  Bytes npy;
+  const auto inflate_to = [&](uint64_t size) {
+    in.require(size <= std::min(kMaxReadSize, 1032 * zip.size()), "its array is too large");
+    const size_t done = npy.size();
+    npy.resize(size);
+    std::span<uint8_t> room = std::span(npy).subspan(done);
+    inflater.run(stored, room);
+    in.require(room.empty(), "it ends early");
+  };
+  inflate_to(kPreamble);
+  inflate_to(kPreamble + npy[8] + 256 * npy[9]);
+  const NpyHeader header = parse_npy_header(npy);
+  inflate_to(header.size + header.shape.elements() * size_of(header.dtype));
+  return npy;
 }
 
 }  // namespace
@@ -69,6 +97,7 @@ Column npy_column(const Column& files, Field field) {
 }
 
 Value parse_npy(ByteView file) {
+  if (text_of(file).starts_with("PK\3\4")) return parse_npy(inflated_npy(file)).copy();
   const NpyHeader header = parse_npy_header(file);
   const size_t item = size_of(header.dtype);
   Value array{Value::Kind::kArray, header.dtype, header.shape, file.subspan(header.size)};

@@ -16,7 +16,7 @@ inline constexpr size_t kMaxNpyHeader = 10'000;
 
 // Both throw Error for what is not a .npy file of numbers.
 NpyHeader parse_npy_header(ByteView start);
-// The result may point into the file.
+// Also takes a compressed .npz file of one array. The result may point into the file.
 Value parse_npy(ByteView file);
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/waiting.h"
 #include "loader/dense_batch.h"
@@ -39,7 +40,9 @@ Scheduler::Scheduler(std::shared_ptr<Loader::Shared> shared, Steps steps)
       dense_(makes_dense_batches(*shared_)),
       next_step_(steps_.first_step),
       depth_(shared_->options.memory > 0 ? 1 : 2),
-      slow_reads_(shared_->dataset.traits().remote || !shared_->group_starts.empty()) {}
+      reading_(shared_->dataset.traits().remote || !shared_->group_starts.empty()
+                   ? Reading::kAhead
+                   : Reading::kWhenNeeded) {}
 
 bool Scheduler::deliverable() const {
   return closed_ || (!slots_.empty() && slots_.front()->stage == Slot::Stage::kReady);
@@ -104,6 +107,27 @@ int64_t Scheduler::backlog() const {
   return static_cast<int64_t>(samples);
 }
 
+// Each sample announces its like in a later batch, so that the disk has many requests to work on.
+Deal::Range Scheduler::to_expect(const Chunk& chunk) const {
+  constexpr int64_t kExpectedSamples = 64;
+  const int64_t step =
+      chunk.slot->batch.step +
+      divide_up<int64_t>(kExpectedSamples, std::ssize(chunk.slot->jobs)) * steps_.stride;
+  if (reading_ != Reading::kAnnounced || !chunk.fresh || step >= steps_.deal.steps()) return {};
+  const auto [begin, end] = steps_.deal.batch(step);
+  return {begin + static_cast<int64_t>(chunk.begin),
+          std::min(begin + static_cast<int64_t>(chunk.end), end)};
+}
+
+// Announced reads queue up, so their waits say less about the disk.
+void Scheduler::note_latency(std::optional<double> seconds) {
+  constexpr double kQuickSeconds = 2e-3;
+  constexpr double kQueuedSeconds = 10e-3;
+  if (!seconds || reading_ == Reading::kAhead) return;
+  const bool quick = *seconds < (reading_ == Reading::kAnnounced ? kQueuedSeconds : kQuickSeconds);
+  reading_ = quick ? Reading::kAnnounced : Reading::kAhead;
+}
+
 void Scheduler::call_worker() {
   if (idle_ > 0) {
     --idle_;
@@ -151,7 +175,7 @@ std::optional<Scheduler::Chunk> Scheduler::claim() {
   slot.claimed = dense_ ? slot.jobs.size() : std::min(begin + size, slot.jobs.size());
   const int64_t index = (slot.batch.step - steps_.first_step) / steps_.stride * batch_size_ +
                         static_cast<int64_t>(begin);
-  if (slow_reads_ && !supply_) supply_ = supply_for(*shared_, steps_, index);
+  if (reading_ == Reading::kAhead && !supply_) supply_ = supply_for(*shared_, steps_, index);
   return Chunk{&slot, begin, slot.claimed, true, index};
 }
 
@@ -170,7 +194,10 @@ void Scheduler::work() {
     }
     if (static_cast<double>(backlog()) * sample_seconds_ >= kChunkSeconds) call_worker();
     std::shared_ptr<Supply> supply = chunk->fresh ? supply_ : nullptr;
+    const Deal::Range expected = to_expect(*chunk);
     lock.unlock();
+
+    worker->expect(expected, steps_.epoch);
 
     Slot& slot = *chunk->slot;
     if (dense_ && supply &&
@@ -195,7 +222,7 @@ void Scheduler::work() {
     supply.reset();
 
     lock.lock();
-    slow_reads_ |= worker->take_slow_reads();
+    note_latency(worker->take_latency());
     slot.batch.times.read += times.read;
     slot.batch.times.decode += times.decode;
     slot.batch.times.transform += times.transform;
@@ -274,7 +301,7 @@ void Scheduler::adapt(const Slot& slot) {
                                   2 * static_cast<size_t>(shared_->threads) / samples + 1});
   const size_t least = shared_->options.memory > 0 ? 1 : 2;
   const uint64_t memory =
-      shared_->ahead_bytes / (slow_reads_ && shared_->options.memory > 0 ? 8 : 1);
+      shared_->ahead_bytes / (reading_ == Reading::kAhead && shared_->options.memory > 0 ? 8 : 1);
   depth_ = std::clamp<size_t>(memory / steps_.stride / bytes, least, wanted);
   // A loop holds one batch while it takes the next.
   shared_->pool.set_spare_limit((depth_ + 2) * bytes);

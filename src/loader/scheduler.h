@@ -32,6 +32,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void finish_host_work();
 
  private:
+  // A disk that answers quickly is best told what is coming. Slower ones get threads that wait.
+  enum class Reading : uint8_t { kWhenNeeded, kAnnounced, kAhead };
+
   struct Slot {
     enum class Stage : uint8_t { kBuilding, kForHost, kAtHost, kReady };
 
@@ -64,6 +67,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::optional<Chunk> claim();
   void open_slot();
   [[nodiscard]] int64_t backlog() const;
+  [[nodiscard]] Deal::Range to_expect(const Chunk& chunk) const;
+  void note_latency(std::optional<double> seconds);
   void call_worker();
   void end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock);
   void end_batch(Slot& slot);
@@ -89,7 +94,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   int64_t next_step_;
   size_t depth_;               // How many batches may be under way or ready.
   double sample_seconds_ = 1;  // The native work in a sample, taken to be much until measured.
-  bool slow_reads_;
+  Reading reading_;
   std::shared_ptr<Supply> supply_;
   std::deque<std::unique_ptr<Slot>> slots_;  // In the order of delivery.
   std::vector<std::unique_ptr<Slot>> spare_slots_;

@@ -70,6 +70,12 @@ BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::E
   return times;
 }
 
+void Worker::expect(Deal::Range positions, const Sampler::Epoch& epoch) {
+  for (int64_t position = positions.begin; position < positions.end; ++position) {
+    reader_.expect(shared_.dataset, epoch.draw(position).row);
+  }
+}
+
 void Worker::settle(Job& job, const Sampler::Epoch& epoch) {
   if (job.status == Job::Status::kAtHost) ++job.step;
   for (;; draw(job, epoch)) {

@@ -9,6 +9,7 @@
 #include "loader/image_maker.h"
 #include "loader/job.h"
 #include "loader/shared.h"
+#include "order/deal.h"
 
 namespace headrace {
 
@@ -23,7 +24,9 @@ class Worker {
   BatchTimes run(std::span<Job> jobs, size_t first_index, const Sampler::Epoch& epoch,
                  BatchBuilder& builder, const std::atomic<bool>& cancelled);
 
-  bool take_slow_reads() { return reader_.take_slow(); }
+  // Has the stores start on the rows at some positions.
+  void expect(Deal::Range positions, const Sampler::Epoch& epoch);
+  std::optional<double> take_latency() { return reader_.take_latency(); }
 
  private:
   // What has been done to a sample before its columns are finished.

@@ -82,7 +82,8 @@ size_t BlockOrder::places_of(size_t depth, int64_t rank, int64_t draw,
                              std::span<int64_t> out) const {
   const auto [begin, end] = window_of(depth, rank, draw);
   const int64_t first = layers_[depth].starts[rank] + begin;
-  const Permutation inside(end - begin, make_key({key_, depth, static_cast<uint64_t>(first)}));
+  const Permutation inside(end - begin, make_key({key_, depth, static_cast<uint64_t>(first)}),
+                           true);
   out = out.first(std::min<size_t>(out.size(), end - draw));
   if (out.size() == 1) {
     out[0] = inside[draw - begin];

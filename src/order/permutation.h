@@ -16,7 +16,9 @@ namespace headrace {
 // permuted again until it is inside.
 class Permutation {
  public:
-  Permutation(int64_t size, uint64_t key) : size_(size) {
+  // `quick` halves the rounds if the range is wide enough for that to mix as well.
+  Permutation(int64_t size, uint64_t key, bool quick = false)
+      : size_(size), rounds_(quick && size > 4096 ? 4 : 8) {
     // Very narrow halves would reach only some of the permutations.
     const int bits = std::max<int>(static_cast<int>(std::bit_width(size_ - 1)), 6);
     low_bits_ = bits / 2;
@@ -71,7 +73,7 @@ class Permutation {
       low[k] = values[k] & low_mask;
       high[k] = values[k] >> low_bits_;
     }
-    for (size_t round = 0; round < keys_.size(); round += 2) {
+    for (size_t round = 0; round < rounds_; round += 2) {
       for (size_t k = 0; k < kCount; ++k)
         high[k] = (high[k] + mix(keys_[round] + low[k])) & high_mask_;
       for (size_t k = 0; k < kCount; ++k)
@@ -81,6 +83,7 @@ class Permutation {
   }
 
   uint64_t size_;
+  size_t rounds_;
   int low_bits_;
   uint64_t high_mask_;
   std::array<uint64_t, 8> keys_{};

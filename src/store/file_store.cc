@@ -63,6 +63,14 @@ class FileStore final : public Store {
     return out.span();
   }
 
+  void expect(const Extent& extent) const override {
+    if (const File file = open_to_read(extent.path)) {
+      posix_fadvise(file.get(), static_cast<off_t>(extent.offset),
+                    static_cast<off_t>(extent.size == Extent::kToEnd ? 0 : extent.size),
+                    POSIX_FADV_WILLNEED);
+    }
+  }
+
   [[nodiscard]] EntryKind kind_of(const std::string& path) const override {
     struct stat status{};
     if (stat(path.c_str(), &status) == 0) {

@@ -40,15 +40,18 @@ class SlowStore final : public Store {
     return out.span();
   }
 
+  void expect(const Extent& /*extent*/) const override { ++announced; }
+
   [[noreturn]] static void unused() { throw std::logic_error("a loader only reads"); }
   EntryKind kind_of(const std::string& /*path*/) const override { unused(); }
   Listing list(const std::string& /*folder*/) const override { unused(); }
   Status status(const std::string& /*path*/) const override { unused(); }
 
   bool is_remote = true;
-  double seconds = 0.002;
+  double seconds = 0.003;
   mutable std::atomic<uint64_t> reads = 0;
   mutable std::atomic<uint64_t> bytes = 0;
+  mutable std::atomic<uint64_t> announced = 0;
   mutable std::mutex mutex;
   mutable int at_once = 0;
   mutable int most_at_once = 0;
@@ -114,6 +117,15 @@ TEST_F(ReadAheadTest, ADiskThatMakesReadsWaitIsReadAheadToo) {
   const uint64_t samples = run();
   EXPECT_EQ(store_.bytes, samples * kRowBytes);
   EXPECT_GT(store_.most_at_once, options_.threads);
+}
+
+TEST_F(ReadAheadTest, AQuickDiskIsToldWhatComesOrReadAhead) {
+  store_.is_remote = false;
+  store_.seconds = 100e-6;
+  const uint64_t samples = run();
+  EXPECT_EQ(store_.bytes, samples * kRowBytes);
+  // On a busy machine it may seem a slow one.
+  EXPECT_TRUE(store_.announced > 0 || store_.reads < samples || store_.most_at_once > 2);
 }
 
 TEST_F(ReadAheadTest, AnyMemoryGivesEverySample) {

@@ -1,4 +1,6 @@
+import inspect
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """A busy machine makes the loader send requests twice, so tests that count them run alone."""
+    for item in items:
+        counts = re.search(r"take_payload|proxy\.requests", inspect.getsource(item.function))
+        if counts or item.path.stem in ("test_diagnosis", "test_shutdown"):
+            item.add_marker("alone")
 
 
 @pytest.fixture(autouse=True)

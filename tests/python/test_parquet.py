@@ -53,6 +53,19 @@ def test_real_petastorm_files(real_data):
         assert np.array_equal(ours["matrix"], np.load(io.BytesIO(row["matrix"])))
 
 
+def test_petastorms_compressed_arrays(tmp_path):
+    arrays, cells = [np.arange(2.0 * n).reshape(n, 2) for n in (1, 5000)], []
+    for array in arrays:
+        np.savez_compressed(out := io.BytesIO(), arr=array)
+        cells.append(out.getvalue())
+    table = pa.table({"x": cells})
+    pq.write_table(table, tmp_path / "a.parquet")
+    notes = table.schema.with_metadata({"dataset-toolkit.unischema.v1": "never unpickled"})
+    pq.write_metadata(notes, tmp_path / "_common_metadata")
+    assert hr.open(tmp_path).schema == {"x": hr.Tensor("float64", (None, 2))}
+    assert plain(hr.open(tmp_path)["x"]) == plain(arrays)
+
+
 TABLE = pa.table(
     {
         "i": pa.array([1, None, -3], pa.int8()),
@@ -128,6 +141,8 @@ def test_hugging_face_images_and_class_names(tmp_path):
     dataset = hr.open(tmp_path)
     assert (dataset.classes, dataset.filter(label="a")[0]["img"].shape) == (["b", "a"], (32, 32, 3))
     assert dataset[1]["img"] is None
+    other = hr.open(tmp_path)[:1].encode_labels("label", ["c", "a"])
+    assert hr.concat([hr.open(tmp_path)[:2], other])["label"].tolist() == [0, 1, 0]
     with pytest.raises(hr.SampleError, match="the paths of images, not their bytes"):
         dataset[2]
 

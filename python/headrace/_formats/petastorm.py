@@ -3,12 +3,12 @@
 Its own schema is a pickle, so their first values tell instead what they are.
 """
 
-import io
 from typing import Any
 
 import numpy as np
 
 from .. import _arguments, _native
+from .._errors import SampleError
 from .._fields import Image, Tensor
 from .files import StoreFile, blaming
 
@@ -54,14 +54,15 @@ def _image_mode(data: bytes) -> str | None:
 
 def _array_field(cells: list[bytes]) -> Tensor | None:
     try:
-        arrays = [_array_in(cell) for cell in cells]
-    except (ValueError, EOFError):
+        arrays = [np.asarray(_array_in(cell)) for cell in cells]
+    except SampleError:
         return None
-    if {(array.dtype.kind in "biuf", array.ndim) for array in arrays} != {(True, arrays[0].ndim)}:
+    if len({(array.dtype, array.ndim) for array in arrays}) > 1:
         return None
     extents = zip(*(array.shape for array in arrays), strict=True)
     return Tensor(arrays[0].dtype, [each[0] if len(set(each)) == 1 else None for each in extents])
 
 
 def _array_in(cell: bytes) -> Any:
-    return np.lib.format.read_array(io.BytesIO(cell), allow_pickle=False)
+    cells = _native.Column.of_list("cell", _native.Field.bytes(), [cell])
+    return _native.Dataset([_native.npy_column(cells, _native.Field.object())]).raw(0)["cell"]

@@ -127,6 +127,7 @@ class CocoParser {
     std::optional<int64_t> image;
     std::optional<int64_t> category;
     std::optional<double> area;
+    std::array<double, 4> box{};
     for (json::field field : value.get_object()) {
       const json::raw_json_string key = field.key();
       json::value item = field.value();
@@ -136,7 +137,7 @@ class CocoParser {
         if (trimmed(raw) != "[]") object.segmentation = {offset_of(raw), raw.size()};
       } else if (key == "bbox") {
         size_t count = 0;
-        for (const double number : item.get_array()) object.box[count++ % 4] = number;
+        for (const double number : item.get_array()) box[count++ % 4] = number;
         note.boxed = count == 4;
       } else if (key == "keypoints") {
         for (const double number : item.get_array()) points_.push_back(static_cast<float>(number));
@@ -148,7 +149,7 @@ class CocoParser {
       } else if (key == "image_id" || key == "category_id") {
         (key == "image_id" ? image : category) = whole_number(item);
       } else if (key == "iscrowd") {
-        object.crowd = whole_number(item);
+        object.crowd = whole_number(item) != 0 ? 1 : 0;
       }
     }
     if (!image || (note.boxed ? !category : note.caption.empty())) {
@@ -158,7 +159,11 @@ class CocoParser {
     }
     note.image = *image;
     object.category = category.value_or(0);
-    object.area = area.value_or(object.box[2] * object.box[3]);
+    const auto [x, y, width, height] = box;
+    object.area = static_cast<float>(area.value_or(width * height));
+    std::ranges::transform(std::array{x, y, width, height, x + width, y + height},
+                           object.box.begin(),
+                           [](double number) { return static_cast<float>(number); });
     note.numbers = points_.size() - note.first_number;
     if (note.numbers % 3 != 0 || note.numbers > 3 * kMaxKeypoints) {
       fail_data("keypoints must be up to {} triples", kMaxKeypoints);

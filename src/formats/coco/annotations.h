@@ -14,10 +14,10 @@ struct CocoAnnotations {
     Size size = {};  // 0 where the file does not say.
   };
   struct Object {
-    std::array<double, 4> box{};  // Left, top, width and height.
+    std::array<float, 6> box{};  // Left, top, width, height, right and bottom.
+    float area = 0;
+    int32_t crowd = 0;
     int64_t category = 0;
-    double area = 0;
-    int64_t crowd = 0;
     Place segmentation;  // In the plain bytes of the file.
   };
 

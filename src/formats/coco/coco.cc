@@ -114,6 +114,7 @@ template <class T, class Pick>
 Column object_column(const Annotations& all, std::string name, const Field& field,
                      const Pick& pick) {
   RaggedBuilder<T> rows{{}, all->objects.offsets};
+  rows.items.reserve(all->objects.items.size() * (field.shape.size() == 2 ? field.shape[1] : 1));
   for (const Object& object : all->objects.items) pick(object, rows.items);
   return {std::move(name), field,
           std::move(rows).finish(Value::Kind::kArray, field.dtype, field.shape)};
@@ -125,14 +126,12 @@ Column box_column(const Annotations& all, const OpenOptions& options) {
                           ? given->second
                           : Field::boxes();
   const bool corners = field.format == "xyxy";
-  const double shift = field.format == "cxcywh" ? 0.5 : 0;
+  const float shift = field.format == "cxcywh" ? 0.5F : 0;
   return object_column<float>(
       all, "boxes", field, [&](const Object& object, std::vector<float>& out) {
-        const auto [x, y, width, height] = object.box;
-        for (const double number : {x + shift * width, y + shift * height,
-                                    corners ? x + width : width, corners ? y + height : height}) {
-          out.push_back(static_cast<float>(number));
-        }
+        const auto [x, y, width, height, right, bottom] = object.box;
+        out.insert(out.end(), {x + shift * width, y + shift * height, corners ? right : width,
+                               corners ? bottom : height});
       });
 }
 
@@ -152,9 +151,9 @@ Dataset coco_dataset(const InputFile& file, const Bytes& bytes, const OpenOption
     columns.push_back(box_column(all, options));
     columns.push_back(object_column<int64_t>(
         all, "labels", integers, [](const Object& o, auto& out) { out.push_back(o.category); }));
-    columns.push_back(object_column<float>(
-        all, "area", Field::tensor(DType::kFloat32, {Shape::kRagged}),
-        [](const Object& o, auto& out) { out.push_back(static_cast<float>(o.area)); }));
+    columns.push_back(
+        object_column<float>(all, "area", Field::tensor(DType::kFloat32, {Shape::kRagged}),
+                             [](const Object& o, auto& out) { out.push_back(o.area); }));
     columns.push_back(object_column<int64_t>(
         all, "iscrowd", integers, [](const Object& o, auto& out) { out.push_back(o.crowd); }));
   }

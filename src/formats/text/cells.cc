@@ -57,7 +57,9 @@ TextCell::Type type_of_number(std::string_view text) {
 TextCell::Type type_of_text(std::string_view text, char decimal) {
   constexpr size_t kLongestNumber = 64;
   text = without_plus(text);
-  if (text.size() > kLongestNumber) return TextCell::kText;
+  constexpr size_t kLongestWord = 8;  // "infinity"
+  if (text.size() > kLongestNumber || (text.size() > kLongestWord && text[0] > '9'))
+    return TextCell::kText;
   const TextCell::Type plain = type_of_number(text);
   if (plain == TextCell::kInteger || (plain == TextCell::kFloat && decimal != ',')) return plain;
   if (plain == TextCell::kFloat && text.find('.') == std::string_view::npos) return plain;

@@ -158,6 +158,7 @@ void bind_input(nb::module_& module) {
         GroupTable::Layout layout{{0}, {}, input.fingerprint(), input.remote(), mixed};
         std::vector<std::string> paths;
         std::vector<size_t> files;
+        paths.reserve(input.files.size());
         for (const InputFile& file : input.files) paths.push_back(file.path);
         for (const auto& spec : specs) layout.row_bytes.push_back(std::get<uint64_t>(spec));
         for (const auto& [file, rows] : groups) {

@@ -70,6 +70,7 @@ void bind_store(nb::module_& module) {
           [](const Store& self, const std::string& folder) {
             Store::Listing listing = self.list(folder);
             std::vector<std::string> files;
+            files.reserve(listing.files.size());
             for (Store::Entry& file : listing.files) files.push_back(std::move(file.name));
             return std::pair(files, listing.folders);
           },

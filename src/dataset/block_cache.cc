@@ -84,7 +84,9 @@ void keep_block(uint64_t key, std::shared_ptr<const void> block, size_t bytes) {
   }
   BlockCache::Stripe& stripe = cache.stripe(key);
   const std::scoped_lock stripe_lock(stripe.mutex);
-  if (!stripe.blocks.try_emplace(key, std::move(block)).second) return;
+  const auto [entry, added] = stripe.blocks.try_emplace(key);
+  if (!added) return;
+  entry->second = std::move(block);
   cache.queue.emplace_back(key, bytes);
   cache.bytes += bytes;
 }

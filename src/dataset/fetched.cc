@@ -31,9 +31,9 @@ void RunFetcher::describe(const Use& use) {
   if (store == nullptr) return;
   const auto found = std::ranges::find(reads_, store, &Reads::store);
   Reads& reads = found == reads_.end() ? reads_.emplace_back(Reads{store}) : *found;
-  for (size_t i = reads.uses.size(); i-- > 0 && reads.uses[i].row == use.row;) {
-    if (reads.extents[i] != extent_) continue;
-    shared_.emplace_back(use, reads.uses[i].column);
+  for (size_t i = reads.uses.size(); i > 0 && reads.uses[i - 1].row == use.row; --i) {
+    if (reads.extents[i - 1] != extent_) continue;
+    shared_.emplace_back(use, reads.uses[i - 1].column);
     return;
   }
   reads.extents.push_back(extent_);

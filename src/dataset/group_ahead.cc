@@ -18,7 +18,6 @@ class GroupAhead::State final : public Crew {
     for (size_t i = 0; i < dataset_.columns().size(); ++i) {
       if (dataset_.columns()[i].source->traits().grouping == traits.grouping) columns_.push_back(i);
     }
-
     // Less than a group would save no memory, and decode it again and again.
     const std::vector<int64_t> starts = dataset_.heaviest().source->group_starts();
     max_rows_ = static_cast<int64_t>(plan_.memory / 10 * 9 / (traits.row_bytes + kPlaceBytes));
@@ -53,7 +52,8 @@ class GroupAhead::State final : public Crew {
     std::list<Span> ended;  // Freed after the lock, since that may call the host.
     const std::scoped_lock lock(mutex_);
     const auto span = find(index);
-    if ((span->left -= static_cast<int64_t>(count)) > 0) return;
+    span->left -= static_cast<int64_t>(count);
+    if (span->left > 0) return;
     held_ -= span->values->bytes();
     ended.splice(ended.end(), spans_, span);
     call();

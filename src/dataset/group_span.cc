@@ -133,8 +133,8 @@ void GroupSpan::thin_out() {
 void GroupSpan::decode(size_t number) {
   Piece& piece = pieces_[number];
   try {
-    std::vector<size_t> wanted;
-    for (const Source::Grouped& each : piece.columns) wanted.push_back(each.column);
+    std::vector<size_t> wanted(piece.columns.size());
+    std::ranges::transform(piece.columns, wanted.begin(), &Source::Grouped::column);
     std::ranges::sort(wanted);
     wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
     std::vector<SourcePtr> sources = piece.table->decode(piece.group, wanted);

@@ -34,7 +34,8 @@ struct Datum {
 std::optional<Datum> parse_datum(ByteView bytes) try {
   using protozero::pbf_wire_type;
   Datum datum;
-  for (protozero::pbf_reader message(text_of(bytes).data(), bytes.size()); message.next();) {
+  const std::string_view text = text_of(bytes);
+  for (protozero::pbf_reader message(text.data(), text.size()); message.next();) {
     const uint32_t tag = message.tag();
     const pbf_wire_type type = message.wire_type();
     if (tag == Datum::kData && type == pbf_wire_type::length_delimited) {

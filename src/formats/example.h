@@ -21,7 +21,7 @@ bool visit_features(std::string_view record, const std::function<void(const Feat
 // What the values of one feature have in common.
 struct FeatureSummary {
   // A bit for each that has been seen.
-  enum Seen : uint64_t { kBytes = 1, kFloats = 2, kIntegers = 4, kPlain = 8, kSequence = 16 };
+  enum Seen : uint8_t { kBytes = 1, kFloats = 2, kIntegers = 4, kPlain = 8, kSequence = 16 };
 
   uint64_t seen = 0;
   int64_t fewest = INT64_MAX;  // Values in a feature, or in a step of a sequence.

@@ -92,7 +92,7 @@ class FolderSurvey {
       if (is_aside(name)) continue;
       const Format* format =
           wanted_ != nullptr && wanted_->names(name) ? wanted_ : format_by_name(name);
-      const InputFile file{folder_.location, path + '/' + name, status};
+      const InputFile file{folder_.location, fmt::format("{}/{}", path, name), status};
       if (format != nullptr) found_[format->name].push_back(file);
       if (wanted_ != nullptr && path == folder_.path) all_.push_back(file);
     }

@@ -14,9 +14,10 @@ using namespace std::string_view_literals;
 // Two lines that are each a whole value.
 bool looks_like_json_lines(std::string_view text) {
   const size_t end = text.find('\n');
+  const std::string_view line = text.substr(0, end);
   simdjson::dom::parser parser;
   return end != std::string_view::npos && text.find('{', end) != std::string_view::npos &&
-         parser.parse(text.data(), end).error() == simdjson::SUCCESS;
+         parser.parse(line.data(), line.size()).error() == simdjson::SUCCESS;
 }
 
 bool is_cifar_binary(const InputFile& file) {

@@ -54,7 +54,8 @@ class DiskCache final : public Cache {
     whole.reset(size);
     for (size_t start = 0;;) {
       std::ranges::copy(part, whole.data() + start);
-      if ((start += part.size()) == size) break;
+      start += part.size();
+      if (start == size) break;
       part = get_record(key_of_part(key, start), storage, head);
       if (part.empty() || part.size() > size - start) return {};
     }

@@ -87,7 +87,10 @@ Manifest Catalog::read(int64_t version) const {
 
 Manifest Catalog::open(std::optional<int64_t> version) const {
   try {  // A version that is there needs no listing.
-    if (Manifest manifest; version && !(manifest = read(*version)).commit.dropped) return manifest;
+    if (version) {
+      Manifest manifest = read(*version);
+      if (!manifest.commit.dropped) return manifest;
+    }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kNotFound && error.kind() != ErrorKind::kPermission) throw;
   }

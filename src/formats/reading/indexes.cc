@@ -23,9 +23,9 @@ class IndexShelf {
     const Location& first = input.files[0].location;
     const CacheOptions& cache = first.cache();
     if (chosen_) {
-      place_ = first.with_settings(options.index);
+      place_ = std::make_unique<Location>(first.with_settings(options.index));
     } else if (!cache.folder.empty() && cache.size != 0) {
-      place_ = Location(cache.folder / "indexes");
+      place_ = std::make_unique<Location>(cache.folder / "indexes");
     }
   }
 
@@ -93,7 +93,7 @@ class IndexShelf {
 
  private:
   bool chosen_;
-  std::optional<Location> place_;
+  std::unique_ptr<const Location> place_;  // If null, no index has a path.
 };
 
 }  // namespace

@@ -208,6 +208,7 @@ std::vector<SourcePtr> record_sources(Records records, const Input& input) {
     groups = std::make_shared<RecordGroups>(set);
   }
   std::vector<SourcePtr> sources;
+  sources.reserve(set->parts);
   for (size_t part = 0; part < set->parts; ++part) {
     sources.push_back(groups ? group_source(groups, part)
                              : std::make_shared<RecordPart>(set, part));

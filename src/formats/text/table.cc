@@ -110,8 +110,8 @@ Bytes scan_text(const InputFile& file, std::atomic<int64_t>& done, const TextSyn
       throw;
     fail_data("{}, line {} (byte {}): {}", file.path, line, scanner.offset(), error.what());
   }
-  std::vector<uint16_t> types;
-  for (const TextColumn& column : columns) types.push_back(column.types);
+  std::vector<uint16_t> types(columns.size());
+  std::ranges::transform(columns, types.begin(), &TextColumn::types);
   if (WireReader settings(dialect, file.path); syntax.review)
     syntax.review(file, settings, types, total_line);
   cuts.push_back({scanner.offset(), rows});

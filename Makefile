@@ -61,6 +61,9 @@ minio:
 	@test -x build/minio/bin/minio || ! command -v micromamba >/dev/null || \
 	  micromamba create -q -y -p $(CURDIR)/build/minio -c conda-forge minio-server
 
+# Many tests start processes that import PyTorch, which is slow without cached bytecode.
+test-python: export PYTHONDONTWRITEBYTECODE :=
+test-python: export PYTHONPYCACHEPREFIX := $(CURDIR)/build/pycache
 test-python: test-build minio
 	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "not alone"
 	$(BIN)/pytest -q -m alone

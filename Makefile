@@ -1,9 +1,10 @@
 # demo    time the main job, on generated images or on DATA=folder
 # test    run every test
 # lint    clang-format, clang-tidy, ruff and mypy
-# format  apply the formatters
+# format  apply the formatters, and write the reference of the transforms
 # fuzz    fuzz the JPEG decoder, the native format and the other parsers, each for FUZZ_SECONDS
-# bench   time Headrace beside its peers, on the JPEGs in PHOTOS=folder (needs micromamba, unshare)
+# bench   time Headrace beside its peers, on the JPEGs in PHOTOS=folder and on COCO=instances.json
+#         (needs micromamba and unshare)
 
 PYTHON ?= python3
 FUZZ_SECONDS ?= 1200
@@ -26,7 +27,7 @@ CLANG_BUILD := -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
   -DCMAKE_BUILD_TYPE=Sanitize -DHEADRACE_TESTS=ON -DHEADRACE_WERROR=ON -DHEADRACE_UNITY=ON
 
 export AWS_EC2_METADATA_DISABLED := true
-export DATA PHOTOS
+export DATA PHOTOS COCO
 
 .PHONY: demo test lint format fuzz bench build-tools test-tools test-build address-build \
   test-cpp test-python test-address test-threads minio
@@ -100,6 +101,7 @@ lint: test-build
 	$(BIN)/ruff format --check .
 	cp build/release/bindings/_native.pyi python/headrace/
 	$(BIN)/mypy
+	$(BIN)/python scripts/write_transform_reference.py --check
 	{ sed -n 's/^ *"file": "\(.*\)",\?$$/\1/p' build/release/compile_commands.json | \
 	  grep -v site-packages; find fuzz examples -name '*.cc'; } | \
 	  xargs -d '\n' -P $(JOBS) -n 1 clang-tidy-19 --quiet -p build/release --config-file=.clang-tidy \
@@ -107,10 +109,11 @@ lint: test-build
 	  --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics \
 	  --extra-arg=-Wno-unknown-warning-option
 
-format: test-tools
+format: test-build
 	@scripts/install_debian_packages.sh $(LINT_PACKAGES)
 	@clang-format-19 -i $(CXX_FILES)
 	$(BIN)/ruff format .
+	$(BIN)/python scripts/write_transform_reference.py
 
 bench: test-build minio
 	bench/install_peers.sh $(PEERS)
@@ -119,4 +122,6 @@ bench: test-build minio
 	$(BIN)/python bench/run_stores.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
 	$(BIN)/python bench/run_remote.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
 	$(BIN)/python bench/run_formats.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
+	$(BIN)/python bench/run_transforms.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA) \
+	  $${COCO:+--coco "$$COCO"}
 	$(BIN)/python bench/figures.py --photos "$$PHOTOS" --data $(BENCH_DATA)

@@ -20,14 +20,17 @@ def _encoded(image: Image.Image, **options: int) -> bytes:
     return stream.getvalue()
 
 
+def numbered(jpeg: bytes, number: int) -> bytes:
+    """A copy with a comment of its own, so that no cache knows it from another."""
+    return jpeg[:2] + b"\xff\xfe\x00\x0c" + b"%010d" % number + jpeg[2:]
+
+
 def write_copies(folder: Path, originals: Iterable[bytes], count: int) -> None:
-    """Each copy gets a comment of its own, so that no cache knows it from another."""
     files = list(originals)
     for i in range(count):
-        data, comment = files[i % len(files)], b"%010d" % i
         path = folder / f"class{i % CLASSES}" / f"{i:06}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data[:2] + b"\xff\xfe\x00\x0c" + comment + data[2:])
+        path.write_bytes(numbered(files[i % len(files)], i))
 
 
 def _noise(count: int, side: int) -> Iterable[bytes]:

@@ -52,6 +52,12 @@ install_datasets() {
   "$root/datasets/bin/pip" install -q datasets
 }
 
+install_augment() {
+  mkdir -p "$root/augment"
+  "$root/torch/bin/python" -m venv --system-site-packages "$root/augment"
+  "$root/augment/bin/pip" install -q albumentations transformers
+}
+
 install_tensorflow() {
   create tensorflow
   "$root/tensorflow/bin/pip" install -q tensorflow-cpu
@@ -63,7 +69,7 @@ install_petastorm() {
   "$root/petastorm/bin/pip" install -q petastorm 'pyarrow<13' 'pandas<2.2' 'numpy<2'
 }
 
-for name in torch dali ffcv stores mosaic datasets tensorflow petastorm; do
+for name in torch dali ffcv stores mosaic datasets augment tensorflow petastorm; do
   if [[ ! -e $root/$name/installed ]]; then
     "install_$name"
     touch "$root/$name/installed"

@@ -6,13 +6,13 @@ import sys
 import time
 from pathlib import Path
 
-from works import WORKS
+from works import RECIPES, WORKS
 
 MIN_SECONDS = 3
 
 
 def main(module: str, name: str, folder: str, setting: str) -> None:
-    work = WORKS[name]
+    work = {**WORKS, **RECIPES}[name]
     # Returns a function that starts an epoch of (images, labels).
     start_epoch = importlib.import_module(f"contestants.{module}").prepare(
         work, Path(folder), **json.loads(setting)

@@ -101,6 +101,7 @@ def parse_options(description: str | None, works: Collection[str]) -> argparse.N
     parser.add_argument("--photos", type=Path, required=True, help="a flat folder of JPEGs")
     parser.add_argument("--peers", type=Path, required=True, help="made by install_peers.sh")
     parser.add_argument("--data", type=Path, required=True, help="where to keep generated data")
+    parser.add_argument("--coco", type=Path, help="COCO's instances file, beside its images")
     parser.add_argument("--works", nargs="+", choices=works, default=list(works))
     parser.add_argument("--only", nargs="+", metavar="MODULE", help="such as headrace or dali")
     return parser.parse_args()

@@ -1,5 +1,6 @@
 """The jobs that every contestant does. All end in shuffled batches of float32 NCHW and labels."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +38,28 @@ WORKS = {
     "python-large": Work("photos", "python", 224),
 }
 
+# "resnet": torchvision's second recipe for ResNet-50: RandomResizedCrop, flip, TrivialAugmentWide,
+# erasing, and MixUp or CutMix. "simclr": two views, each cropped, flipped, jittered, grayed and
+# blurred. "detection": RandomResizedCrop and flip, with boxes and labels.
+RECIPES = {
+    "resnet": Work("photos", "resnet", 176),
+    "simclr": Work("photos", "simclr", 224),
+    "detection": Work("detection", "detection", 416),
+}
+CLASSES = 1000
+
 
 def image_files(folder: Path) -> list[tuple[str, int]]:
     classes = sorted(path for path in folder.iterdir() if path.is_dir())
     return [(str(f), label) for label, each in enumerate(classes) for f in sorted(each.iterdir())]
+
+
+def annotated_files(folder: Path) -> list[tuple[str, list[list[float]], list[int]]]:
+    """Each with its boxes as corners, and their labels."""
+    content = json.loads((folder / "instances.json").read_text())
+    files = {each["id"]: (str(folder / each["file_name"]), [], []) for each in content["images"]}
+    for note in content["annotations"]:
+        x, y, width, height = note["bbox"]
+        files[note["image_id"]][1].append([x, y, x + width, y + height])
+        files[note["image_id"]][2].append(note["category_id"])
+    return list(files.values())

@@ -69,7 +69,6 @@ void bind_schema(nb::module_& module) {
       .def_ro("channels", &Field::channels)
       .def_ro("orient", &Field::orient)
       .def_ro("format", &Field::format)
-      .def_prop_ro("follows_image", &Field::follows_image)
       .def_ro("names", &Field::names)
       .def_prop_ro("dtype", [](const Field& field) { return std::string(name_of(field.dtype)); })
       .def_prop_ro("shape", [](const Field& field) {
@@ -87,6 +86,11 @@ void bind_schema(nb::module_& module) {
                     return Column{std::move(name), std::move(field),
                                   host_source(size, table, key, fingerprint)};
                   })
+      .def("as_field",
+           [](Column self, Field field) {
+             self.field = std::move(field);
+             return self;
+           })
       .def_ro("name", &Column::name)
       .def_ro("field", &Column::field)
       .def_prop_ro("needs_host", [](const Column& column) { return column.source->needs_host(); });
@@ -115,6 +119,19 @@ void bind_dataset(nb::module_& module) {
            [](const Dataset& self, const std::string& name) {
              return nb::borrow<nb::any>(to_python(without_gil([&] { return self.values(name); })));
            })
+      .def("lengths",
+           [](const Dataset& self, const std::string& name) {
+             const std::vector<int64_t> all = without_gil([&] { return self.lengths(name); });
+             const Value array = Value::allocate(Value::Kind::kArray, DType::kInt64, {self.size()});
+             std::ranges::copy(all, array.writable<int64_t>());
+             return to_python(array);
+           })
+      .def(
+          "pack",
+          [](const Dataset& self, const std::string& name, int64_t length,
+             std::optional<int64_t> separator,
+             std::optional<int64_t> pad) { return self.pack(name, {length, separator, pad}); },
+          "name"_a, "length"_a, "separator"_a.none(), "pad"_a.none(), ReleaseGil())
       .def("crop",
            [](const Dataset& self, int64_t row, const std::string& name, int top, int left,
               int height, int width) {

@@ -62,6 +62,24 @@ std::optional<PyBatch> take_batch(PyPass& self) {
   return convert(*batch);
 }
 
+// Each column is an array or a list of them.
+Columns transform_batch(const PyPass& self, const TransformPtr& transform, uint64_t place,
+                        int64_t step, const Columns& given, const Names& images) {
+  std::vector<ValueColumn> columns;
+  for (const auto [name, value] : given) {
+    ValueColumn& column = columns.emplace_back(ValueColumn{nb::cast<std::string>(name), {}, {}});
+    if (!nb::isinstance<nb::list>(value)) {
+      column.stacked = to_value(value, images.contains(name));
+      continue;
+    }
+    for (const nb::handle row : value) column.list.push_back(to_value(row, images.contains(name)));
+  }
+  without_gil([&] { self.pass.transform_batch(transform, place, step, columns); });
+  Columns result;
+  for (const ValueColumn& column : columns) result[nb::cast(column.name)] = to_python(column);
+  return result;
+}
+
 void bind_options(nb::module_& module) {
   nb::enum_<ShuffleKind>(module, "ShuffleKind")
       .value("AUTO", ShuffleKind::kAuto)
@@ -91,6 +109,11 @@ void bind_options(nb::module_& module) {
       .def("set_weights",
            [](OrderOptions& self, const InputArray<double, nb::ndim<1>, nb::c_contig>& weights) {
              self.weights.assign(weights.data(), weights.data() + weights.size());
+           })
+      .def("set_group_by",
+           [](OrderOptions& self, const InputArray<double, nb::ndim<1>, nb::c_contig>& values) {
+             self.group_by = std::make_shared<const std::vector<double>>(
+                 values.data(), values.data() + values.size());
            });
 
   nb::enum_<Layout>(module, "Layout").value("NCHW", Layout::kNchw).value("NHWC", Layout::kNhwc);
@@ -103,6 +126,9 @@ void bind_options(nb::module_& module) {
       .def_ro("order", &LoaderOptions::order)
       .def_rw("columns", &LoaderOptions::columns)
       .def_rw("phases", &LoaderOptions::phases)
+      .def_rw("batch_transforms", &LoaderOptions::batch_transforms)
+      .def_rw("per_object", &LoaderOptions::per_object, "names"_a.none())
+      .def_rw("host_sees_samples", &LoaderOptions::host_sees_samples)
       .def_rw("host_finishes_batches", &LoaderOptions::host_finishes_batches)
       .def_rw("layout", &LoaderOptions::layout)
       .def_rw("stack_images", &LoaderOptions::stack_images)
@@ -215,8 +241,15 @@ void bind_loader(nb::module_& module) {
       .def("finish_host_work", [](PyPass& self) { self.pass.finish_host_work(); })
       .def("interrupt", [](PyPass& self) { self.pass.interrupt(); })
       .def("batch_key", [](const PyPass& self, int64_t step) { return self.pass.batch_key(step); })
+      .def("transform_batch", &transform_batch)
       .def("share", [](PyPass& self, int index, int count) { self.pass.share(index, count); })
       .def("count_step", [](PyPass& self) { return self.pass.count_step(); });
+
+  nb::class_<TargetColumn>(module, "TargetColumn")
+      .def_ro("name", &TargetColumn::name)
+      .def_ro("field", &TargetColumn::field)
+      .def_ro("per_object", &TargetColumn::per_object);
+  module.def("targets_of", &targets_of, "dataset"_a, "per_object"_a.none());
 
   nb::class_<Loader>(module, "Loader")
       .def(nb::init<Dataset, LoaderOptions>())
@@ -224,6 +257,7 @@ void bind_loader(nb::module_& module) {
       .def_prop_ro("threads", &Loader::threads)
       .def_prop_ro("epoch", &Loader::epoch)
       .def_prop_ro("blocks", &Loader::blocks)
+      .def("explain", &Loader::explain)
       .def("rows_of", &Loader::rows_of)
       .def("set_epoch", &Loader::set_epoch)
       .def("state", &Loader::state)

@@ -9,7 +9,7 @@ from works import Work, image_files
 from . import Epochs
 
 
-def _read(folder: Path) -> tuple[Any, Any]:
+def read(folder: Path) -> tuple[Any, Any]:
     """A folder of shards is named after their format."""
     kind = folder.suffix
     shards = sorted(map(str, folder.glob(f"*{kind}")))
@@ -34,7 +34,7 @@ def _read(folder: Path) -> tuple[Any, Any]:
 
 def _decoded(work: Work, folder: Path, fast_idct: bool) -> tuple[Any, Any]:
     """Only the part of each image that the recipe keeps is decoded."""
-    files, label = _read(folder)
+    files, label = read(folder)
     options = {"device": "cpu", "output_type": types.RGB, "use_fast_idct": fast_idct}
     if work.recipe == "flip":
         return fn.decoders.image(files, **options), label
@@ -72,21 +72,28 @@ def prepare(work: Work, folder: Path, threads: int, fast_idct: bool = False) -> 
             images, labels = _augmented_arrays(work, folder)
         else:
             images, labels = _decoded(work, folder, fast_idct)
-        images = fn.crop_mirror_normalize(
-            images,
-            dtype=types.FLOAT,
-            output_layout="CHW",
-            mean=[255 * value for value in work.mean],
-            std=[255 * value for value in work.std],
-            mirror=0 if work.recipe == "val" else fn.random.coin_flip(),
-        )
-        return images, labels
+        return normalized(
+            work, images, 0 if work.recipe == "val" else fn.random.coin_flip()
+        ), labels
 
-    pipeline = graph()
+    rows = len(np.load(folder / "labels.npy")) if work.recipe == "small" else None
+    return epochs_of(graph(), work, rows)
+
+
+def normalized(work: Work, images: Any, mirror: Any) -> Any:
+    return fn.crop_mirror_normalize(
+        images,
+        dtype=types.FLOAT,
+        output_layout="CHW",
+        mean=[255 * value for value in work.mean],
+        std=[255 * value for value in work.std],
+        mirror=mirror,
+    )
+
+
+def epochs_of(pipeline: Any, work: Work, rows: int | None = None) -> Epochs:
     pipeline.build()
-    if work.recipe == "small":
-        rows = len(np.load(folder / "labels.npy"))
-    else:
+    if rows is None:
         (rows,) = pipeline.epoch_size().values()
 
     class Images:
@@ -99,7 +106,7 @@ def prepare(work: Work, folder: Path, threads: int, fast_idct: bool = False) -> 
 
     def epoch() -> Iterator[Any]:
         for _ in range(rows // work.batch_size):
-            images, labels = pipeline.run()
+            images, *labels = pipeline.run()
             yield Images(images), labels
 
     return epoch

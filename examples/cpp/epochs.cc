@@ -15,10 +15,12 @@ int main(int argc, char** argv) try {
   hr::LoaderOptions options;
   options.order.batch_size = 64;
   options.order.shuffle = true;
-  options.phases = {
-      {{"image",
-        {hr::transforms::random_resized_crop({224, 224}), hr::transforms::random_horizontal_flip(),
-         hr::transforms::normalize({0.485, 0.456, 0.406}, {0.229, 0.224, 0.225})}}}};
+  const hr::TransformList recipe = {
+      hr::make_transform("RandomResizedCrop", {{"size", 224}}),
+      hr::make_transform("RandomHorizontalFlip"),
+      hr::make_transform("Normalize",
+                         {{"mean", {0.485, 0.456, 0.406}}, {"std", {0.229, 0.224, 0.225}}})};
+  options.phases = {{{"image", recipe}}};
   hr::Loader loader(hr::open(argv[1]), options);
 
   for (int epoch = 0; epoch < 3; ++epoch) {

@@ -22,6 +22,15 @@ struct Column {
   SourcePtr source;
 };
 
+inline constexpr int64_t kMaxPackedLength = 1 << 24;
+
+struct PackOptions {
+  int64_t length = 0;
+  std::optional<int64_t> separator = {};  // A token to put after each stored row.
+  std::optional<int64_t> pad =
+      {};  // Fills the last row. Without it, that row is left out if short.
+};
+
 // An immutable table with random access. Copies are cheap, and all calls are thread-safe.
 // Views copy no sample and read no payload. Failures are thrown as Error.
 class Dataset {
@@ -44,6 +53,8 @@ class Dataset {
   [[nodiscard]] Sample raw(int64_t row) const;
   // A whole column, with images as they are stored. It is a list if a value is missing.
   [[nodiscard]] ValueColumn values(std::string_view name) const;
+  // Of each value of a column: its first axis, or its bytes. It reads the column once.
+  [[nodiscard]] std::vector<int64_t> lengths(std::string_view name) const;
 
   // Negative rows count from the end.
   [[nodiscard]] Dataset take(std::vector<int64_t> rows) const;
@@ -65,6 +76,9 @@ class Dataset {
   // Turns text into a class label, or renumbers one. Without `classes`, they are the sorted names.
   [[nodiscard]] Dataset encode_labels(std::string_view name,
                                       std::optional<std::vector<std::string>> classes = {}) const;
+
+  // One column: the tokens of all rows end to end, cut into rows of one length. It reads `lengths`.
+  [[nodiscard]] Dataset pack(std::string_view name, const PackOptions& options) const;
 
  private:
   std::shared_ptr<const std::vector<Column>> columns_;

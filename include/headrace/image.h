@@ -40,6 +40,14 @@ inline Box intersect(const Box& a, const Box& b) {
   return {x, y, std::min(a.right(), b.right()) - x, std::min(a.bottom(), b.bottom()) - y};
 }
 
+// The smallest box that holds both. An empty one does not count.
+inline Box unite(const Box& a, const Box& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  const int x = std::min(a.x, b.x);
+  const int y = std::min(a.y, b.y);
+  return {x, y, std::max(a.right(), b.right()) - x, std::max(a.bottom(), b.bottom()) - y};
+}
+
 // What turns a stored image upright: first the transposition, then the mirrors.
 struct Orientation {
   bool transpose = false;
@@ -82,6 +90,12 @@ class RowReader {
   virtual void read_rows(PlaneRow row, size_t stride, int count) {
     for (int i = 0; i < count; ++i, row = advanced(row, stride)) read_row(row);
   }
+};
+
+// A reader, and the planes that it writes.
+struct Rows {
+  RowReader* reader = nullptr;
+  int planes = 0;
 };
 
 }  // namespace headrace

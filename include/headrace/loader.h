@@ -28,6 +28,11 @@ struct LoaderOptions {
   // A sample goes through these phases in turn, and through the host between each two (see
   // HostWork). A program without host code has one: `{{{"image", list}}}`.
   std::vector<ColumnTransforms> phases;
+  TransformList batch_transforms;
+  // The columns that have a value for each box, and lose it with the box. Unset, they are masks and
+  // keypoints of three axes, arrays whose first axis is ragged, and "labels", "area" and "iscrowd".
+  std::optional<std::vector<std::string>> per_object;
+  bool host_sees_samples = false;  // Whole ones, in which it may have padded the targets.
   bool host_finishes_batches = false;
   Layout layout = Layout::kNchw;
   bool stack_images = true;  // False makes a list of each image column.
@@ -111,6 +116,9 @@ class Pass {
   void interrupt();
   // For random numbers: follows from the seed, the epoch and the draws of a step.
   [[nodiscard]] uint64_t batch_key(int64_t step) const;
+  // For a native transform that comes after the host's. `place` counts both kinds.
+  void transform_batch(const TransformPtr& transform, uint64_t place, int64_t step,
+                       std::vector<ValueColumn>& columns) const;
 
   // The two halves of `next`, for a host that may yet fail to hand a batch on. `count_step` counts
   // one as delivered or, if all are, ends the epoch and returns false.
@@ -140,6 +148,8 @@ class Loader {
   [[nodiscard]] std::optional<Blocks> blocks() const;
   // Those that this rank draws at a step of an unbroken epoch. It reads nothing.
   [[nodiscard]] std::vector<int64_t> rows_of(int64_t epoch, int64_t step) const;
+  // The passes that the transforms of a phase make over an example, in words.
+  [[nodiscard]] std::vector<std::string> explain(int phase = 0) const;
 
   [[nodiscard]] int64_t epoch() const;
   // Picks the epoch of the next pass. Naming the current epoch keeps a loaded position.
@@ -155,6 +165,16 @@ class Loader {
  private:
   std::shared_ptr<Shared> shared_;
 };
+
+// A column that changes when its image moves.
+struct TargetColumn {
+  std::string name;
+  Field field;
+  bool per_object = false;
+};
+// If there are boxes, the first has those to which the objects belong.
+std::vector<TargetColumn> targets_of(const Dataset& dataset,
+                                     const std::optional<std::vector<std::string>>& per_object);
 
 // A row with its images decoded, as height x width x channels. Throws SampleError.
 Sample read_sample(const Dataset& dataset, int64_t row);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct OrderOptions {
   // Either of these makes an epoch a series of independent draws, with replacement.
   std::vector<double> weights;  // One for each row.
   std::optional<int64_t> epoch_size;
+  // If set, a value for each row. Each batch then holds rows whose values are close.
+  std::shared_ptr<const std::vector<double>> group_by;
 
   [[nodiscard]] bool with_replacement() const { return epoch_size || !weights.empty(); }
 };
@@ -57,6 +60,7 @@ struct LoaderState {
   int64_t epoch = 0;
   int64_t position = 0;
   // Under a shuffle of blocks, ranks own rows, so the count needs each way in which it was reached.
+  // Under `group_by` alone, it needs the first, whose batches the order was made for.
   std::optional<Blocks> blocks = {};
   std::vector<Dealing> dealings = {};
 
@@ -65,7 +69,7 @@ struct LoaderState {
   int64_t rows = 0;
   int64_t epoch_size = 0;
   uint64_t dataset_fingerprint = 0;
-  uint64_t weights_fingerprint = 0;
+  uint64_t weights_fingerprint = 0;  // And of `group_by`.
 };
 
 }  // namespace headrace

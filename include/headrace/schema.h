@@ -29,7 +29,7 @@ struct Field {
   Shape shape = {};                     // Of a tensor.
   int channels = 0;                     // Of an image; encoded ones are converted to 1 or 3.
   bool orient = false;                  // Whether an image is turned upright by its EXIF tag.
-  std::vector<std::string> names = {};  // Of the classes.
+  std::vector<std::string> names = {};  // Of the classes, or of the keypoints.
   std::string format = {};              // Of boxes.
 
   static Field image(int channels = 3, bool orient = true) {
@@ -48,9 +48,12 @@ struct Field {
   static Field boxes(std::string format = "xyxy");
   // Height x width, or one of those for each object.
   static Field mask(DType dtype = DType::kUint8) { return {Kind::kMask, dtype}; }
-  // Points x 2 or 3, or one of those for each object.
-  static Field keypoints() {
-    return {Kind::kKeypoints, DType::kFloat32, {Shape::kRagged, Shape::kRagged, Shape::kRagged}};
+  // Points x 2 or 3, or one of those for each object. Their names say which are left and right.
+  static Field keypoints(std::vector<std::string> names = {}) {
+    return {.kind = Kind::kKeypoints,
+            .dtype = DType::kFloat32,
+            .shape = {Shape::kRagged, Shape::kRagged, Shape::kRagged},
+            .names = std::move(names)};
   }
   // Lists, and values of the host, which the library only passes on.
   static Field object() { return {Kind::kObject, DType::kUint8, {}, 0, false, {}}; }

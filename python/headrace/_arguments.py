@@ -82,6 +82,22 @@ def rows(indices: Any, purpose: str) -> NDArray[np.int64]:
     return array.astype(np.int64)
 
 
+def names(name: str, value: Any) -> list[str]:
+    if not isinstance(value, (tuple, list)) or not all(isinstance(each, str) for each in value):
+        raise ArgumentTypeError(f'{name} must be names such as ("image", "label"), not {value!r}')
+    return list(value)
+
+
+def numbers(name: str, values: Any, rows: int) -> NDArray[np.float64]:
+    """One for each row."""
+    array = np.asarray(values)
+    if array.shape != (rows,) or array.dtype.kind not in "biuf":
+        raise ArgumentError(
+            f"{name} must be {rows} numbers, not {array.dtype} of shape {array.shape}"
+        )
+    return np.ascontiguousarray(array, np.float64)
+
+
 def require(module: str, purpose: str, package: str | None = None) -> ModuleType:
     """Imports an optional package."""
     try:

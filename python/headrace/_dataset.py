@@ -110,6 +110,10 @@ class Dataset:
         """The (height, width) of each image. A native data set reads no image for this."""
         return self._native.image_sizes(column)
 
+    def lengths(self, column: str) -> Any:
+        """The length of each sequence, or the bytes of each text. It reads the column once."""
+        return self._at_hand(column).lengths(column)
+
     def sql(self, query: str) -> Dataset:
         """The result of a DuckDB query on the table `ds`. Images pass through it unread."""
         from . import _sql
@@ -218,6 +222,40 @@ class Dataset:
         view = self._native.with_column(make_column(name, values))
         return self._view(view, Dataset.with_column, name, values)
 
+    def declare(self, /, **fields: _fields.Field) -> Dataset:
+        """Says that columns of arrays are Boxes, a Mask or Keypoints, so they follow the image."""
+        native = self._native
+        for name, wanted in _fields.checked_schema(fields).items():
+            column, held = native.column(name), self.schema[name]
+            kinds = _fields.Boxes | _fields.Mask | _fields.Keypoints
+            if not isinstance(wanted, kinds) or not isinstance(held, kinds | _fields.Tensor):
+                raise ArgumentError(f"column {name!r} holds {held!r}, and cannot be {wanted!r}")
+            dtype = column.field.dtype
+            field = (
+                _fields.Mask(dtype) if isinstance(wanted, _fields.Mask) else wanted
+            )._to_native()
+            if field.dtype != dtype and not column.needs_host:
+                cells = [None if v is None else np.asarray(v, field.dtype) for v in self[name]]
+                column = _native.Column.of_list(name, field, cells)
+            native = native.with_column(column.as_field(field))
+        return self._view(native, _declare, fields)
+
+    def pack(
+        self, column: str, length: int, separator: int | None = None, pad: int | None = None
+    ) -> Dataset:
+        """One column: the tokens of all rows end to end, cut into rows of `length`.
+
+        `separator` follows each stored row. `pad` fills the last row, which is otherwise left out
+        if it is short. Making the view reads the column once, to count its tokens.
+        """
+        length = _arguments.integer("length", length, 1)
+        ids = [
+            None if value is None else _arguments.integer(name, value, -(2**63), 2**63 - 1)
+            for name, value in (("separator", separator), ("pad", pad))
+        ]
+        native = self._at_hand(column).pack(column, length, *ids)
+        return self._view(native, Dataset.pack, column, length, separator, pad)
+
     def split(
         self, /, *, seed: int = 0, stratify: str | None = None, **fractions: float
     ) -> dict[str, Dataset]:
@@ -253,6 +291,10 @@ def concat(datasets: Iterable[Dataset]) -> Dataset:
 
 def _rename(dataset: Dataset, new_names: dict[str, str]) -> Dataset:
     return dataset.rename(**new_names)
+
+
+def _declare(dataset: Dataset, fields: dict[str, _fields.Field]) -> Dataset:
+    return dataset.declare(**fields)
 
 
 def _split_part(

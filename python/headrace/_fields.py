@@ -118,10 +118,19 @@ class Mask(Field):
 
 @dataclass(frozen=True)
 class Keypoints(Field):
-    """Points x (x, y) or (x, y, visibility) as float32, or one of those for each object."""
+    """Points x (x, y) or (x, y, visibility) as float32, or one of those for each object.
+
+    A flip swaps the points whose `names` differ only in left and right, or in an "l" and an "r" at
+    the start or after a final "_".
+    """
+
+    names: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", tuple(_arguments.names("names", self.names)))
 
     def _to_native(self) -> _native.Field:
-        return _native.Field.keypoints()
+        return _native.Field.keypoints(list(self.names))
 
 
 @dataclass(frozen=True)
@@ -162,5 +171,5 @@ def from_native(field: _native.Field) -> Field:
         case _native.FieldKind.MASK:
             return Mask(field.dtype)
         case _native.FieldKind.KEYPOINTS:
-            return Keypoints()
+            return Keypoints(field.names)
     return Object()

@@ -106,6 +106,13 @@ def convert_column(value: Any, convert: Converter) -> Any:
         return convert(value) if value.dtype.kind in "biufc" or _is_bfloat16(value) else value
     if type(value) is list:
         return [
-            convert_column(item, convert) if type(item) is np.ndarray else item for item in value
+            convert_column(item, convert)
+            if type(item) is np.ndarray or _holds_arrays(item)
+            else item
+            for item in value
         ]
     return value
+
+
+def _holds_arrays(item: Any) -> bool:
+    return type(item) is list and bool(item) and type(item[0]) is np.ndarray

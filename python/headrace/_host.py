@@ -1,19 +1,22 @@
 """Runs the user's Python for one pass, on one thread."""
 
 import collections
+import functools
 import random
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from . import _native, _python_table, _values
-from ._errors import ArgumentTypeError, SampleError
-from ._steps import Call, Step, Steps
+from ._batches import BatchForm
+from ._errors import ArgumentError, ArgumentTypeError, SampleError
+from ._steps import Call, NativeCall, Step, Steps
+from ._targets import JointTransform
 
 # Callables that take longer than this to return are left to end on their own.
 _JOIN_SECONDS = 0.5
@@ -25,8 +28,7 @@ class Work:
 
     steps: Steps
     tables: Mapping[int, _python_table.PythonTable]
-    # Turns native columns into what a batch transform gets.
-    present: Callable[[dict[str, Any], set[str]], dict[str, Any]]
+    form: BatchForm
     keeps_errors: bool
 
 
@@ -142,9 +144,18 @@ class Host:
         try:
             self._seed(key)
             _stack_mixed_types(columns, images)
-            batch = _values.to_row(self._work.present(columns, images))
+            form = self._work.form
+            batch = _values.to_row(form.for_batch_transform(columns, images))
             for call in self._work.steps.batch_calls:
-                batch = _invoke(call, key, batch)
+                if isinstance(call, NativeCall):
+                    apply = functools.partial(
+                        self._native.transform_batch, call.native, call.place, step
+                    )
+                    batch = _values.to_row(
+                        form.through_native(_values.to_columns(batch), images, apply)
+                    )
+                else:
+                    batch = _invoke(call, key, batch)
                 start = self._count(call.name, start)
             self._finished[step] = _values.to_columns(batch)
         except StopIteration as error:  # It would end the user's loop without a word.
@@ -181,8 +192,19 @@ def _apply(call: Call, key: int, columns: dict[str, Any], images: set[str]) -> d
         columns = _values.to_columns(_invoke(call, key, _values.to_row(columns)))
         _to_cells(columns, images)
         return columns
-    value = _invoke(call, key, columns[call.column])
-    columns[call.column] = _to_cell(call.column, value, images)
+    before = getattr(columns[call.column], "shape", ())[:2]
+    if isinstance(call.function, JointTransform):
+        changed = _invoke(call, key, columns) if columns[call.column] is not None else {}
+    else:
+        changed = {call.column: _invoke(call, key, columns[call.column])}
+    columns.update({name: _to_cell(name, value, images) for name, value in changed.items()})
+    after = getattr(columns[call.column], "shape", before)
+    for name in call.leaves_behind:
+        if name in columns and before not in (after[:2], after[-2:]):
+            raise ArgumentError(
+                f"it has changed the size of the image, but not {name!r}; use a native transform, "
+                "or one that takes the whole sample"
+            )
     return columns
 
 

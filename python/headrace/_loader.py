@@ -6,10 +6,20 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arguments, _mixing, _native, _ranks, _report, _runners, _state
+from . import (
+    _albumentations,
+    _arguments,
+    _explaining,
+    _grouping,
+    _mixing,
+    _native,
+    _ranks,
+    _report,
+    _runners,
+    _state,
+)
 from ._batches import BatchForm
 from ._dataset import Dataset
 from ._errors import (
@@ -21,7 +31,7 @@ from ._errors import (
 )
 from ._host import Work
 from ._stats import Recorder
-from ._steps import check_targets_stay_put, plan_steps
+from ._steps import Steps, plan_steps
 
 _SHUFFLES: dict[Any, _native.ShuffleKind] = {
     "exact": _native.ShuffleKind.EXACT,
@@ -44,8 +54,10 @@ class Loader:
         distributed: True to ask torch.distributed and then RANK and WORLD_SIZE, or
             (rank, world_size), or False. It must be given where there are several ranks.
         transform: A list for the one image column, a dict of lists by column, or a callable that
-            takes and returns a sample. Lists mix native transforms and callables.
-        batch_transform: Callables that take and return a batch of NumPy arrays.
+            takes and returns a sample. Lists mix native transforms and callables. Those of
+            torchvision are translated, and an Albumentations pipeline gets the targets too.
+        batch_transform: Native transforms of batches, and callables that take and return a batch
+            of NumPy arrays.
         as_tuple: The columns that make a batch a tuple, in place of a dict.
         layout: Of images: "NCHW", "NHWC", or "channels_last" for the first shape in the second
             memory order.
@@ -59,6 +71,10 @@ class Loader:
         with_index: Whether to add the column "index", each sample's row in `dataset`.
         weights: One for each row. An epoch then draws rows with replacement.
         epoch_size: The draws in an epoch, over all ranks. They are with replacement.
+        group_by: A column, or a number for each row. A batch then holds rows that are alike in it:
+            numbers by value, sequences and text by length, images by aspect ratio.
+        per_object: The columns that have a value for each box, and lose it with the box. None takes
+            masks and keypoints by object, ragged arrays, and "labels", "area" and "iscrowd".
         shuffle_window: The rows that each rank mixes under a shuffle of blocks.
         even_steps: Whether all ranks take the same number of steps.
         stack_images: False gives a list of images, which may then differ in size.
@@ -89,6 +105,8 @@ class Loader:
         with_index: bool = False,
         weights: ArrayLike | None = None,
         epoch_size: int | None = None,
+        group_by: str | ArrayLike | None = None,
+        per_object: Sequence[str] | None = None,
         shuffle_window: int | None = None,
         even_steps: bool = True,
         stack_images: bool = True,
@@ -118,7 +136,9 @@ class Loader:
         if epoch_size is not None:
             order.epoch_size = _arguments.integer("epoch_size", epoch_size, 1, 2**62)
         if weights is not None:
-            order.set_weights(_checked_weights(weights, len(dataset)))
+            order.set_weights(_arguments.numbers("weights", weights, len(dataset)))
+        if group_by is not None:
+            order.set_group_by(_grouping.values_of(dataset, group_by))
 
         _arguments.choice("layout", layout, ("NCHW", "NHWC", "channels_last"))
         options.layout = _native.Layout.NCHW if layout == "NCHW" else _native.Layout.NHWC
@@ -131,11 +151,20 @@ class Loader:
         if place := dataset._context.place:
             options.use_cache_of(place.native, "cache_dir" in place.settings)
 
-        steps = plan_steps(dataset, transform, batch_transform, options.cache_in_memory)
+        if per_object is not None:
+            options.per_object = _arguments.names("per_object", per_object)
+        steps = plan_steps(
+            dataset, transform, batch_transform, options.per_object, options.cache_in_memory
+        )
         options.phases = [
-            {name: [each._to_native() for each in listed] for name, listed in phase.items()}
+            {
+                name: [each._native for each in listed if each._native]
+                for name, listed in phase.items()
+            }
             for phase in steps.phases
         ]
+        options.batch_transforms = [each.native for each in steps.batch_natives]
+        options.host_sees_samples = steps.sees_whole_samples
         options.host_finishes_batches = bool(steps.batch_calls)
         workers = _arguments.integer("workers", workers, 0, 4096)
         self._workers = workers if steps.runs_python else 0
@@ -143,17 +172,18 @@ class Loader:
         names = _tuple_names(as_tuple, with_index)
         schema = dataset.schema
         wants_index = names is not None and "index" in names and "index" not in schema
-        options.with_index = bool(with_index) or (wants_index and not steps.sees_whole_samples)
+        sees_all = steps.sees_whole_samples or bool(steps.batch_calls)
+        options.with_index = bool(with_index) or (wants_index and not sees_all)
         if with_index and "index" in schema:
             raise ArgumentError("with_index would replace the column 'index'; rename that one")
-        if names is not None and not steps.sees_whole_samples:
-            # Columns that nobody will see are not read.
-            used = {*names, *steps.columns} - ({"index"} if wants_index else set())
-            options.columns = [name for name in schema if name in used] + sorted(used - set(schema))
+        options.columns = _columns_to_read(dataset, steps, names, wants_index)
+        for call in steps.calls:
+            if isinstance(call.function, _albumentations.Pipeline):
+                call.function.check(options.columns or list(schema))
 
-        check_targets_stay_put(dataset, options.columns or list(schema), steps)
-        self._form = BatchForm(framework, device, layout == "channels_last", names)
-        self._work = Work(steps, dataset._context.tables, self._form.for_batch_transform, not skips)
+        views = any(each.has_views for each in steps.natives)
+        self._form = BatchForm(framework, device, layout == "channels_last", names, views)
+        self._work = Work(steps, dataset._context.tables, self._form, not skips)
         self._distributed = distributed
         self._world: tuple[int, int] | None = None
         self._seed_checked = False
@@ -265,8 +295,14 @@ class Loader:
     def report(self) -> str:
         """Says what limits the loop, and what to change."""
         text = _report.report(self._summary(), self._work.steps.native_names)
+        if names := ", ".join(self._work.steps.untranslated):
+            text += f"\nThese have no native twin where they stand, so run in Python: {names}."
         mix = _mixing.measure(self._native, self.dataset, True)
         return text if mix is None else f"{text}\n{mix}"
+
+    def explain(self) -> str:
+        """Says which steps run where, and how the native ones are fused into passes."""
+        return _explaining.explain(self._native, self._work.steps)
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Writes the timeline as JSON that Perfetto opens."""
@@ -278,23 +314,24 @@ class Sampler:
         self.set_epoch = loader.set_epoch
 
 
-def _checked_weights(weights: ArrayLike, rows: int) -> Any:
-    array = np.asarray(weights)
-    if array.shape != (rows,) or array.dtype.kind not in "biuf":
-        raise ArgumentError(
-            f"weights must be {rows} numbers, not {array.dtype} of shape {array.shape}"
-        )
-    return np.ascontiguousarray(array, np.float64)
+def _columns_to_read(
+    dataset: Dataset, steps: Steps, names: tuple[str, ...] | None, with_index: bool
+) -> list[str]:
+    """Those that somebody will see; empty for all."""
+    if names is None or steps.sees_whole_samples or steps.batch_calls:
+        return []
+    schema = dataset.schema
+    used = {*names, *steps.columns} - ({"index"} if with_index else set())
+    known = [name for name in schema if name in used]
+    # A transform of batches may add the others.
+    return known if steps.batch_natives else known + sorted(used - set(schema))
 
 
 def _tuple_names(as_tuple: Sequence[str] | None, with_index: bool) -> tuple[str, ...] | None:
     if as_tuple is None:
         return None
-    listed = isinstance(as_tuple, (tuple, list)) and all(isinstance(n, str) for n in as_tuple)
-    if not listed or not as_tuple:
-        raise ArgumentTypeError(
-            f'as_tuple must be names such as ("image", "label"), not {as_tuple!r}'
-        )
+    if not _arguments.names("as_tuple", as_tuple):
+        raise ArgumentTypeError("as_tuple must name a column")
     return (*as_tuple, "index") if with_index and "index" not in as_tuple else tuple(as_tuple)
 
 

@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -79,3 +81,13 @@ def to_array(image: Any) -> NDArray[Any]:
 def from_array(array: NDArray[Any]) -> Any:
     module = _arguments.require("PIL.Image", "T.Pillow", "pillow")
     return module.fromarray(array[..., 0] if array.ndim == 3 and array.shape[2] == 1 else array)
+
+
+@dataclass(frozen=True)
+class Pillow:
+    """Hands `function` the image as a Pillow image. It may return one, an array or a tensor."""
+
+    function: Callable[..., Any]
+
+    def __call__(self, image: Any, **options: Any) -> Any:
+        return self.function(from_array(image), **options)

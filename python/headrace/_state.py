@@ -22,6 +22,7 @@ def to_dict(state: _native.LoaderState) -> dict[str, Any]:
     }
     if state.blocks is not None:
         saved["block_rows"], saved["window_rows"] = state.blocks.rows, state.blocks.window
+    if state.blocks is not None or state.dealings:
         saved["dealings"] = [list(dealing.fields()) for dealing in state.dealings]
     return saved
 
@@ -41,6 +42,7 @@ def from_dict(saved: Mapping[str, Any]) -> _native.LoaderState:
             setattr(state, name, int(saved[name], 16))
         if state.shuffle == "blocks":
             state.blocks = _native.Blocks(saved["block_rows"], saved["window_rows"])
+        if state.shuffle == "blocks" or "dealings" in saved:
             state.dealings = [_native.Dealing(*fields) for fields in saved["dealings"]]
     except KeyError as error:
         raise ArgumentError(f"this is not a Loader's state: it has no {error}") from None

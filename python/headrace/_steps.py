@@ -1,16 +1,17 @@
-"""Cuts a Loader's `transform` into native phases and the Python steps between them."""
+"""Cuts a Loader's transforms into native phases and the Python steps between them."""
 
 import inspect
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _values
+from . import _lists, _native, _targets, _torchvision
 from ._dataset import Dataset
-from ._errors import ArgumentError, ArgumentTypeError, ColumnError
-from ._fields import Image, Tensor
-from .transforms import Cutout, Normalize, Pillow, ToFloat, Transform
+from ._errors import ArgumentError, ArgumentTypeError
+from ._pillow import Pillow
+from ._tokenizing import Tokenize
+from ._transform import Transform
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,16 @@ class Call:
     name: str
     takes_rng: bool
     place: int  # Keys its random numbers.
+    leaves_behind: Sequence[str] = ()  # The targets that would not follow if it moved its image.
+
+
+@dataclass(frozen=True)
+class NativeCall:
+    """A native transform of batches."""
+
+    native: _native.Transform
+    name: str
+    place: int
 
 
 @dataclass
@@ -36,7 +47,13 @@ class Step:
 class Steps:
     phases: list[dict[str, list[Transform]]]
     steps: list[Step]  # One fewer than the phases.
-    batch_calls: list[Call]
+    targets: list[_native.TargetColumn]
+    batch_natives: list[NativeCall] = field(default_factory=list)
+    batch_calls: list[Call | NativeCall] = field(default_factory=list)  # From the first in Python.
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for step in self.steps for call in step.calls]
 
     @property
     def runs_python(self) -> bool:
@@ -44,33 +61,57 @@ class Steps:
 
     @property
     def sees_whole_samples(self) -> bool:
-        calls = [call for step in self.steps for call in step.calls]
-        return bool(self.batch_calls) or any(call.column is None for call in calls)
+        return any(call.column is None for call in self.calls)
+
+    @property
+    def natives(self) -> list[_native.Transform]:
+        lists = [each for phase in self.phases for each in phase.values()]
+        return [each._native for listed in lists for each in listed if each._native]
 
     @property
     def columns(self) -> set[str]:
-        """Those that a transform names."""
-        called = {call.column for step in self.steps for call in step.calls if call.column}
-        return called.union(*self.phases)
+        """Those that the transforms of samples need."""
+        names = {call.column for call in self.calls if call.column}.union(*self.phases)
+        joint = any(isinstance(call.function, _targets.JointTransform) for call in self.calls)
+        moves = any(each.moves for each in self.natives)
+        if (joint or moves or self.batch_natives) and self.targets and self.targets[0].per_object:
+            names.add(self.targets[0].name)
+        return names
 
     @property
     def native_names(self) -> list[str]:
         lists = [each for phase in self.phases for each in phase.values()]
-        return [type(transform).__name__ for each in lists for transform in each]
+        names = [type(transform).__name__ for each in lists for transform in each]
+        return names + [each.name for each in self.batch_natives]
+
+    @property
+    def untranslated(self) -> list[str]:
+        return [
+            call.name for call in self.calls if isinstance(call.function, _torchvision.Fallback)
+        ]
 
 
-def plan_steps(dataset: Dataset, transform: Any, batch_transform: Any, caches: bool) -> Steps:
+def plan_steps(
+    dataset: Dataset,
+    transform: Any,
+    batch_transform: Any,
+    per_object: Sequence[str] | None,
+    caches: bool,
+) -> Steps:
     places = itertools.count()
-    lists = _lists_by_column(dataset, transform)
+    targets = _native.targets_of(dataset._native, per_object)
+    lists, for_batches = _lists.resolve(dataset, transform, batch_transform, targets)
     fetches = any(column.needs_host for column in dataset._native.columns())
-    result = Steps([{}], [], [])
+    result = Steps([{}], [], targets)
     if fetches:
         result.steps.append(Step(fetches=True))
         result.phases.append({})
     first = len(result.steps)
+    unmoved = [each.name for each in _targets.places_among(targets) if each.name not in lists]
     for column, items in lists.items():
         phase = first
         in_python = False
+        leads = column == "image" or (len(lists) == 1 and "image" not in dataset.schema)
         for item in items:
             if isinstance(item, Transform) and column is not None:
                 result.phases[phase].setdefault(column, []).append(item)
@@ -82,79 +123,49 @@ def plan_steps(dataset: Dataset, transform: Any, batch_transform: Any, caches: b
             if phase == len(result.phases):
                 result.phases.append({})
                 result.steps.append(Step())
-            result.steps[phase - 1].calls.append(_call("transform", item, column, next(places)))
+            call = _call("transform", item, column, next(places), unmoved if leads else ())
+            result.steps[phase - 1].calls.append(call)
 
     # Two Python steps with nothing between them are one. The memory cache is something.
     if fetches and len(result.steps) > 1 and not result.phases[1] and not caches:
         del result.phases[1], result.steps[0]
         result.steps[0].fetches = True
-
-    if batch_transform is not None:
-        listed = (
-            batch_transform if isinstance(batch_transform, (list, tuple)) else [batch_transform]
-        )
-        result.batch_calls = [_call("batch_transform", each, None, next(places)) for each in listed]
+    _plan_batches(result, for_batches, places)
     return result
 
 
-def check_targets_stay_put(dataset: Dataset, columns: list[str], steps: Steps) -> None:
-    """Boxes, masks and keypoints do not follow their image, so it must not move without them."""
-    targets = [c.name for c in dataset._native.columns() if c.field.follows_image]
-    targets = [name for name in targets if name in columns]
-    still = {each.__name__ for each in (Cutout, Normalize, ToFloat)}
-    moving = [name for name in steps.native_names if name not in still]
-    if targets and moving:
-        raise ArgumentError(
-            f"{moving[0]} would move the image but not {targets[0]!r}; leave that column out with "
-            "select, or transform the whole sample in a Python callable"
-        )
+def _plan_batches(steps: Steps, items: list[Any], places: Iterator[int]) -> None:
+    for index, item in enumerate(items):
+        if not (isinstance(item, Transform) and item._native):
+            steps.batch_calls.append(_call("batch_transform", item, None, next(places)))
+            continue
+        call = NativeCall(item._native, type(item).__name__, index)
+        if item._native.of_images:
+            raise ArgumentError(f"{call.name} works on samples; put it in transform")
+        if steps.batch_calls and any(each.has_views for each in steps.natives):
+            raise ArgumentError(f"{call.name} must come before Python code, since there are Views")
+        (steps.batch_calls if steps.batch_calls else steps.batch_natives).append(call)
 
 
-def _lists_by_column(dataset: Dataset, transform: Any) -> dict[str | None, list[Any]]:
-    def listed(items: Any) -> list[Any]:
-        return list(items) if isinstance(items, (list, tuple)) else [items]
-
-    if isinstance(transform, Mapping):
-        for name in transform:
-            if name not in dataset.schema:
-                known = ", ".join(dataset.schema)
-                raise ColumnError(f"no column {name!r} to transform; the columns are {known}")
-        return {name: listed(items) for name, items in transform.items()}
-    if isinstance(transform, (list, tuple, Transform, Pillow)):
-        return {_image_column(dataset): listed(transform)} if listed(transform) else {}
-    return {} if transform is None else {None: [transform]}
-
-
-def _image_column(dataset: Dataset) -> str:
-    schema = dataset.schema
-    names = [name for name, field in schema.items() if isinstance(field, Image)]
-    if not names:
-        names = [n for n, f in schema.items() if isinstance(f, Tensor) and len(f.shape) in (2, 3)]
-        names = ["image"] if "image" in schema else names
-    if not names and list(schema) == [_values.BARE]:
-        return _values.BARE
-    if len(names) != 1:
-        found = f"{len(names)} ({', '.join(names)})" if names else "none"
-        raise ArgumentError(
-            f"a list of transforms is for the one image column, but there are {found}; "
-            "pass a dict of lists by column"
-        )
-    return names[0]
-
-
-def _call(parameter: str, function: Any, column: str | None, place: int) -> Call:
+def _call(
+    parameter: str, function: Any, column: str | None, place: int, targets: Sequence[str] = ()
+) -> Call:
     if isinstance(function, type) and issubclass(function, Transform):
         raise ArgumentTypeError(f"{parameter} has the class {function.__name__}; call it first")
-    if isinstance(function, Transform):
-        raise ArgumentTypeError(f"{function!r} works on samples; put it in transform")
+    if isinstance(function, Tokenize) and parameter == "transform":
+        raise ArgumentError(
+            "Tokenize works on batches, so nothing that works on samples can follow it"
+        )
     if not callable(function):
         raise ArgumentTypeError(f"{parameter} takes transforms and callables, not {function!r}")
+    if isinstance(function, _targets.JointTransform):
+        alone = isinstance(function, _torchvision.Fallback) and not function.takes_targets
+        return Call(function, column, function.name, True, place, targets if alone else ())
     inner = function.function if isinstance(function, Pillow) else function
     try:
         takes_rng = "rng" in inspect.signature(getattr(inner, "forward", inner)).parameters
     except (TypeError, ValueError):  # Some built-ins have no signature.
         takes_rng = False
     inner = getattr(inner, "func", inner)
-    return Call(
-        function, column, getattr(inner, "__name__", type(inner).__name__), takes_rng, place
-    )
+    name = getattr(inner, "__name__", type(inner).__name__)
+    return Call(function, column, name, takes_rng, place, targets)

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _pillow
 from ._errors import ArgumentError, ArgumentTypeError
-from ._fields import MODES, Bytes, Field, Image, Object, Tensor, Text
+from ._fields import MODES, Boxes, Bytes, Field, Image, Keypoints, Mask, Object, Tensor, Text
 
 # The column of a row that is a bare value. Those of a tuple are "_0", "_1" and so on.
 BARE = "_"
@@ -70,6 +70,11 @@ def field_of(name: str, value: Any) -> Field:
     cell = to_cell(value)
     if is_image(name, value):
         return Image(MODES[cell.shape[2] - 1])
+    if (kind := type(value)).__module__.startswith("torchvision.tv_tensors"):
+        if kind.__name__ == "BoundingBoxes" and np.shape(cell)[-1] == 4:
+            return Boxes(value.format.name.lower())
+        if kind.__name__ in ("Mask", "KeyPoints"):
+            return Mask(cell.dtype) if kind.__name__ == "Mask" else Keypoints()
     if isinstance(cell, (int, float, np.ndarray)) and _is_numeric(np.asarray(cell)):
         return Tensor(np.asarray(cell).dtype, [None] * np.ndim(cell))
     if isinstance(cell, str):

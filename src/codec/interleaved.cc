@@ -1,5 +1,8 @@
 #include "codec/interleaved.h"
 
+#include <hwy/cache_control.h>
+
+#include <algorithm>
 #include <cstring>
 
 #include "headrace/bytes.h"
@@ -29,10 +32,14 @@ HWY_INLINE void split_vector(const uint8_t* from, const PlaneRow& row, size_t x)
 template <int kChannels>
 HWY_INLINE void split(ByteView pixels, size_t from_stride, Size size, PlaneRow row, size_t stride) {
   constexpr size_t kStep = size_t{kBytes} * kChannels;
+  // The CPU does not foresee the jump from one row of a crop to the next.
+  const size_t ahead = from_stride * (2048 / from_stride + 1);
   for (int y = 0; y < size.height; ++y) {
     size_t from = y * from_stride;
     int x = 0;
     for (; x < size.width && pixels.size() - from >= kStep; x += kBytes, from += kStep) {
+      for (size_t line = 0; line < kStep; line += 64)
+        hwy::Prefetch(pixels.data() + std::min(from + ahead + line, pixels.size()));
       split_vector<kChannels>(pixels.data() + from, row, y * stride + x);
     }
     if (x < size.width) {

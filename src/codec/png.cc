@@ -38,6 +38,24 @@ class Session {
     action(png_, info_);
   }
 
+  struct Format {
+    Size size;
+    int color;
+    int bits;
+  };
+
+  Format read_format() {
+    call([](png_structp png, png_infop info) {
+      png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours is checked below.
+      // Text and profiles are of no use here, and can inflate to any size.
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, bytes_of("eXIf").data(), 1);
+      png_read_info(png, info);
+    });
+    return {checked_image_size(png_get_image_width(png_, info_), png_get_image_height(png_, info_)),
+            png_get_color_type(png_, info_), png_get_bit_depth(png_, info_)};
+  }
+
  private:
   static void on_error(png_structp png, png_const_charp message) {
     auto& self = *static_cast<Session*>(png_get_error_ptr(png));
@@ -62,38 +80,31 @@ class Session {
   png_infop info_;
 };
 
+// Without alpha.
+void read_all_rows(png_structp png, png_infop info, uint8_t* out, size_t stride) {
+  png_set_strip_alpha(png);
+  const int passes = png_set_interlace_handling(png);
+  png_read_update_info(png, info);
+  if (png_get_rowbytes(png, info) != stride) png_error(png, "unexpected row size");
+  for (int pass = 0; pass < passes; ++pass) {
+    for (size_t y = 0; y < png_get_image_height(png, info); ++y)
+      png_read_row(png, out + y * stride, nullptr);
+  }
+  png_read_end(png, info);
+}
+
 }  // namespace
 
 ImageHeader decode_png(ByteView bytes, Scratch<uint8_t>& pixels) {
   Session session(bytes);
-  ImageHeader header;
-  png_uint_32 width = 0;
-  png_uint_32 height = 0;
-  session.call([&](png_structp png, png_infop info) {
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours is checked below.
-    // Text and profiles are of no use here, and can inflate to any size.
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, bytes_of("eXIf").data(), 1);
-    png_read_info(png, info);
-    width = png_get_image_width(png, info);
-    height = png_get_image_height(png, info);
-    header.channels = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1;
-  });
-  header.size = checked_image_size(width, height);
-
-  const size_t stride = size_t{width} * header.channels;
-  uint8_t* out = pixels.reset(stride * height);
+  const Session::Format format = session.read_format();
+  ImageHeader header{format.size, (format.color & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1, {}};
+  const size_t stride = static_cast<size_t>(header.size.width) * header.channels;
+  uint8_t* out = pixels.reset(stride * header.size.height);
   session.call([&](png_structp png, png_infop info) {
     png_set_expand(png);
     png_set_strip_16(png);
-    png_set_strip_alpha(png);
-    const int passes = png_set_interlace_handling(png);
-    png_read_update_info(png, info);
-    if (png_get_rowbytes(png, info) != stride) png_error(png, "unexpected row size");
-    for (int pass = 0; pass < passes; ++pass) {
-      for (size_t y = 0; y < height; ++y) png_read_row(png, out + y * stride, nullptr);
-    }
-    png_read_end(png, info);
+    read_all_rows(png, info, out, stride);
     png_bytep exif = nullptr;
     png_uint_32 exif_size = 0;
     if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) {
@@ -101,6 +112,23 @@ ImageHeader decode_png(ByteView bytes, Scratch<uint8_t>& pixels) {
     }
   });
   return header;
+}
+
+Value decode_png_labels(ByteView bytes) {
+  if (png_sig_cmp(bytes.data(), 0, bytes.size()) != 0) fail_data("a mask file must be a PNG");
+  Session session(bytes);
+  const Session::Format format = session.read_format();
+  if (format.color == PNG_COLOR_TYPE_RGB || format.color == PNG_COLOR_TYPE_RGB_ALPHA)
+    fail_data("the mask is a PNG in colour; a mask holds labels, as gray or through a palette");
+  Value labels =
+      Value::allocate(Value::Kind::kArray, format.bits == 16 ? DType::kUint16 : DType::kUint8,
+                      {format.size.height, format.size.width});
+  session.call([&](png_structp png, png_infop info) {
+    png_set_packing(png);
+    png_set_swap(png);
+    read_all_rows(png, info, labels.writable(), labels.bytes.size() / format.size.height);
+  });
+  return labels;
 }
 
 Value encode_png(const Value& image) {

@@ -4,8 +4,8 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "base/fail.h"
+#include "base/numbers.h"
 #include "dataset/converted.h"
-#include "dataset/numbers.h"
 
 namespace headrace {
 namespace {

@@ -6,7 +6,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "base/fail.h"
-#include "dataset/numbers.h"
+#include "base/numbers.h"
 
 namespace headrace {
 namespace {

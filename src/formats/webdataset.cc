@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "dataset/converted.h"
-#include "dataset/numbers.h"
 #include "formats/formats.h"
 #include "formats/npy.h"
 #include "formats/reading/records.h"

@@ -13,8 +13,10 @@ void BatchBuilder::reset(size_t size) {
   stacks_.clear();
 }
 
-bool BatchBuilder::always_list(std::string_view name, Value::Kind kind) const {
+bool BatchBuilder::always_list(std::string_view name, Value::Kind kind, size_t rank) const {
   if (kind == Value::Kind::kImage) return !options_.stack_images;
+  const Targets::Member* target = options_.host_sees_samples ? nullptr : targets_.find(name);
+  if (target != nullptr) return target->field.kind != Field::Kind::kMask || rank == 3;
   // Host code may well have padded what the schema calls ragged.
   const Column* column = options_.phases.size() > 1 ? nullptr : dataset_.find(name);
   return column != nullptr && column->field.shape.ragged();
@@ -74,7 +76,7 @@ ValueColumn BatchBuilder::gather(const std::string& name, size_t hint) {
 
   ValueColumn column{name, {}, {}};
   const Value& first = *values_.front();
-  if (first.is_array() && !always_list(name, first.kind)) {
+  if (first.is_array() && !always_list(name, first.kind, first.shape.size())) {
     const auto odd = std::ranges::find_if(values_, [&](const Value* value) {
       return !value->is_array() || value->dtype != first.dtype || value->shape != first.shape;
     });
@@ -119,7 +121,7 @@ void BatchBuilder::fail_unequal(const std::string& name, size_t other) const {
   fail_argument(
       "the images in '{}' cannot be stacked: {}, but {}; add a transform that fixes the size, such "
       "as RandomResizedCrop(224) or Resize((224, 224)), or pass stack_images=False",
-      name, describe(0), describe(other));
+      name.substr(0, name.find(kViewMark)), describe(0), describe(other));
 }
 
 }  // namespace headrace

@@ -7,6 +7,7 @@
 
 #include "base/buffer_pool.h"
 #include "loader/job.h"
+#include "loader/targets.h"
 
 namespace headrace {
 
@@ -25,14 +26,15 @@ class BatchBuilder {
     [[nodiscard]] uint8_t* place(size_t index) const { return memory.get() + index * bytes; }
   };
 
-  BatchBuilder(const Dataset& dataset, const LoaderOptions& options, BufferPool& pool)
-      : dataset_(dataset), options_(options), pool_(pool) {}
+  BatchBuilder(const Dataset& dataset, const LoaderOptions& options, const Targets& targets,
+               BufferPool& pool)
+      : dataset_(dataset), options_(options), targets_(targets), pool_(pool) {}
 
   void reset(size_t size);
   [[nodiscard]] size_t size() const { return size_; }
 
   // Whether the column is a list even if its arrays happen to have one shape.
-  [[nodiscard]] bool always_list(std::string_view name, Value::Kind kind) const;
+  [[nodiscard]] bool always_list(std::string_view name, Value::Kind kind, size_t rank) const;
   // The column's stack, whose shape may be another. Safe to call from many threads.
   const Stack& stack(const std::string& name, DType dtype, const Shape& shape);
 
@@ -46,6 +48,7 @@ class BatchBuilder {
 
   const Dataset& dataset_;
   const LoaderOptions& options_;
+  const Targets& targets_;
   BufferPool& pool_;
   size_t size_ = 0;
   std::mutex mutex_;

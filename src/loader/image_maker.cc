@@ -35,6 +35,7 @@ ImagePlan& ImageMaker::open_encoded(const Value& image, const Field& field) {
   const ImageHeader header = decoder_.open(image.bytes, seek_cache_, image.seek_points);
   decode_seconds_ += now() - start;
   planes_ = header.channels;
+  from_kept_ = false;
   plan_.reset(header.size, field.channels, DType::kUint8,
               field.orient ? header.orientation : Orientation{});
   return plan_;
@@ -43,6 +44,7 @@ ImagePlan& ImageMaker::open_encoded(const Value& image, const Field& field) {
 ImagePlan& ImageMaker::open_array(const Value& image, bool transposed) {
   reset_for_array(plan_, image.dtype, image.shape, transposed);
   planes_ = 0;
+  from_kept_ = false;
   tiles_ = nullptr;
   pixels_ = image.bytes.data();
   if (image.dtype == DType::kFloat64) {
@@ -73,12 +75,25 @@ void ImageMaker::read_tiles(const Tiles& tiles, const Box& box) {
   read_seconds_ += now() - start;
 }
 
+void ImageMaker::keep_planes(const Box& box) {
+  plan_.crop(box);
+  uint8_t* memory = kept_memory_.reset(shape(true).elements());
+  render({memory, true});
+  kept_ = {memory, box, plan_.channels()};
+}
+
+void ImageMaker::open_planes(ImagePlan& plan) {
+  std::swap(plan, plan_);
+  from_kept_ = true;
+}
+
 Shape ImageMaker::shape(bool planar) const {
   const auto [width, height] = checked_image_size(plan_.size().width, plan_.size().height);
   return planar ? Shape{plan_.channels(), height, width} : Shape{height, width, plan_.channels()};
 }
 
 void ImageMaker::render(const Renderer::Output& output) {
+  if (from_kept_) return renderer_.render(plan_, kept_, output);
   if (planes_ > 0) return render_encoded(output);
   if (tiles_ != nullptr) read_tiles(*tiles_, plan_.source_box());
   renderer_.render(plan_, pixels_, output);

@@ -21,6 +21,13 @@ class ImageMaker {
   // Only the tiles that the finished plan needs are read.
   ImagePlan& open_tiles(const Tiles& tiles);
 
+  // For several results from one decoding. `keep_planes` carries out the plan, but only for a box
+  // of its result; `open_planes` then takes a plan that starts from that result and needs no more,
+  // and leaves another in its place.
+  void keep_planes(const Box& box);
+  void open_planes(ImagePlan& plan);
+
+  [[nodiscard]] DType dtype() const { return plan_.dtype(); }
   // Of the result of the plan. Throws Error if that is too large.
   [[nodiscard]] Shape shape(bool planar) const;
   void render(const Renderer::Output& output);
@@ -41,6 +48,9 @@ class ImageMaker {
   ImagePlan plan_;
   int planes_ = 0;  // Of the decoder's rows; 0 for an array.
   const uint8_t* pixels_ = nullptr;
+  Planes kept_;
+  bool from_kept_ = false;
+  Scratch<uint8_t> kept_memory_;
   Scratch<float> narrowed_;
   const Tiles* tiles_ = nullptr;
   Scratch<uint8_t> untiled_;  // Room for a whole array, of which a part is filled.

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/machine.h"
 #include "loader/pass.h"
+#include "loader/rehearsal.h"
 #include "loader/shared.h"
 #include "loader/shuffling.h"
 #include "loader/worker.h"
@@ -33,12 +34,15 @@ Loader::Shared::Shared(Dataset given_dataset, LoaderOptions given_options)
       options(std::move(given_options)),
       group_starts(dataset.heaviest().source->group_starts()),
       sampler(dataset.size(), options.order, whole_dataset.heaviest().source->group_starts()),
-      recipe(dataset, options.phases),
+      recipe(dataset, options),
       threads(checked_threads(options.threads)),
       ahead_bytes(options.memory > 0 ? options.memory : kDefaultAheadBytes),
       seek_cache(open_disk_cache(options.seek_cache)),
       seed(options.order.seed),
       blocks(blocks_for(whole_dataset, options.order)) {
+  for (const std::string& name : options.per_object.value_or(std::vector<std::string>()))
+    static_cast<void>(whole_dataset.column(name));
+  rehearse(dataset, options, recipe);
   if (options.cache_in_memory) {
     const uint64_t memory =
         options.memory > 0 ? std::min(options.memory, usable_memory()) : usable_memory() / 2;
@@ -111,7 +115,7 @@ void Loader::load_state(const LoaderState& state) {
                   own.shuffle);
   }
   if (state.epoch_size != own.epoch_size || state.weights_fingerprint != own.weights_fingerprint) {
-    fail_argument("the state was saved with other weights or another epoch_size");
+    fail_argument("the state was saved with other weights, epoch_size or group_by");
   }
   if (state.epoch < 0 || state.epoch == INT64_MAX || state.position < 0 ||
       state.position > own.epoch_size) {
@@ -142,6 +146,10 @@ std::vector<int64_t> Loader::rows_of(int64_t epoch, int64_t step) const {
   std::vector<int64_t> rows(deal.batch(step).size());
   order.rows(deal.batch(step).begin, rows);
   return rows;
+}
+
+std::vector<std::string> Loader::explain(int phase) const {
+  return explain_phase(shared_->dataset, shared_->recipe, phase);
 }
 
 std::optional<Blocks> Loader::blocks() const { return shared_->blocks; }

@@ -85,7 +85,15 @@ void Pass::finish_host_work() { state_->scheduler->finish_host_work(); }
 void Pass::interrupt() { state_->scheduler->interrupt(); }
 
 uint64_t Pass::batch_key(int64_t step) const {
-  return mix(state_->epoch.draw(state_->deal.batch(step).begin).key);
+  return state_->scheduler->steps().occasion(step).key;
+}
+
+void Pass::transform_batch(const TransformPtr& transform, uint64_t place, int64_t step,
+                           std::vector<ValueColumn>& columns) const {
+  if (!transform || transform->traits.level == Transform::Level::kImage)
+    fail_argument("the transform does not work on batches");
+  state_->shared->recipe.transform_batch({&transform, 1}, place,
+                                         state_->scheduler->steps().occasion(step), columns);
 }
 
 void Pass::share(int index, int count) {

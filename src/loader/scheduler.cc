@@ -204,6 +204,7 @@ void Scheduler::work() {
         gather_dense_batch(*shared_, *supply->groups(), chunk->first_index, slot.positions.size(),
                            slot.batch)) {
       supply.reset();
+      transform_batch(slot);
       lock.lock();
       end_batch(slot);
       continue;
@@ -270,7 +271,7 @@ void Scheduler::end_batch(Slot& slot) {
 }
 
 // Returns false if every sample was skipped.
-bool Scheduler::assemble(Slot& slot) {
+bool Scheduler::assemble(Slot& slot) const {
   Batch& batch = slot.batch;
   const auto failed = std::ranges::find(slot.jobs, Job::Status::kFailed, &Job::status);
   if (failed != slot.jobs.end()) {
@@ -288,7 +289,21 @@ bool Scheduler::assemble(Slot& slot) {
     slot.error = std::current_exception();
   }
   batch.times.ready = now();
+  if (!slot.error) transform_batch(slot);
   return true;
+}
+
+void Scheduler::transform_batch(Slot& slot) const {
+  const TransformList& transforms = shared_->options.batch_transforms;
+  if (transforms.empty()) return;
+  Batch& batch = slot.batch;
+  try {
+    shared_->recipe.transform_batch(transforms, 0, steps_.occasion(batch.step), batch.columns);
+  } catch (const std::exception&) {
+    slot.error = std::current_exception();
+  }
+  const double start = std::exchange(batch.times.ready, now());
+  batch.times.transform += batch.times.ready - start;
 }
 
 // Sets the size of chunks and how far ahead to work, from a batch that is done.

@@ -20,6 +20,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
   Scheduler(std::shared_ptr<Loader::Shared> shared, Steps steps);
 
+  [[nodiscard]] const Steps& steps() const { return steps_; }
   // Whether the next batch is ready, or the scheduler closed.
   bool wait(std::chrono::milliseconds timeout);
   // Returns the batch that is ready, or throws its error. Empty once closed.
@@ -38,7 +39,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   struct Slot {
     enum class Stage : uint8_t { kBuilding, kForHost, kAtHost, kReady };
 
-    explicit Slot(Loader::Shared& shared) : builder(shared.dataset, shared.options, shared.pool) {}
+    explicit Slot(Loader::Shared& shared)
+        : builder(shared.dataset, shared.options, shared.recipe.targets(), shared.pool) {}
 
     Stage stage = Stage::kBuilding;
     Deal::Range positions;
@@ -62,7 +64,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     }
   };
 
-  // All of these need the lock, apart from `work` and `assemble`.
+  // All of these need the lock, apart from `work`, `assemble` and `transform_batch`.
   void work();
   std::optional<Chunk> claim();
   void open_slot();
@@ -72,7 +74,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void call_worker();
   void end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock);
   void end_batch(Slot& slot);
-  static bool assemble(Slot& slot);
+  bool assemble(Slot& slot) const;
+  void transform_batch(Slot& slot) const;
   void adapt(const Slot& slot);
   [[nodiscard]] bool deliverable() const;
 

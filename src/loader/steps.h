@@ -15,6 +15,11 @@ struct Steps {
   int64_t first_step;
   int64_t stride;
   std::optional<Blocks> blocks;
+
+  // For the transforms of a whole batch.
+  [[nodiscard]] Occasion occasion(int64_t step) const {
+    return {mix(epoch.draw(deal.batch(step).begin).key), epoch.number()};
+  }
 };
 
 // Reads ahead for the samples of some steps, from one of them on. Their indexes count `batch_size`

@@ -41,10 +41,11 @@ void draw(Job& job, const Sampler::Epoch& epoch) {
 
 }  // namespace
 
-Worker::Worker(Loader::Shared& shared) : shared_(shared), images_(shared.seek_cache.get()) {
+Worker::Worker(Loader::Shared& shared)
+    : shared_(shared), images_(shared.seek_cache.get()), follower_(shared.recipe.targets()) {
   // The memory cache keeps what later crops will need too.
   for (size_t i = 0; i < shared.dataset.columns().size() && !shared.memory_cache; ++i) {
-    if (!shared.recipe.of(0, i, {}).transforms.empty()) reader_.leave_tiles(i);
+    if (!shared.recipe.of(0, i, {}).empty()) reader_.leave_tiles(i);
   }
 }
 
@@ -54,6 +55,7 @@ BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::E
   builder_ = &builder;
   stacks_.clear();
   index_ = first_index;
+  epoch_ = epoch.number();
   for (Job& job : jobs) {
     if (job.status == Job::Status::kNew) draw(job, epoch);
   }
@@ -134,7 +136,18 @@ void Worker::run_phase(Job& job) {
       job.sample.size() <= 8 * sizeof head.transposed) {
     head = fill_cache(job);
   }
-  for (size_t column = 0; column < job.sample.size(); ++column) finish_column(job, column, head);
+  // The images that lead other columns, or add some, go first.
+  finished_.clear();
+  for (size_t column = 0, count = job.sample.size(); column < count && recipe.reshapes();
+       ++column) {
+    const ColumnRecipe& own = recipe.of(job.step, column, job.sample[column].name);
+    if (!own.leads && own.views.empty()) continue;
+    finished_.push_back(column);
+    own.views.empty() ? finish_column(job, column, head) : make_views(job, column, head);
+  }
+  for (size_t column = 0; column < job.sample.size(); ++column) {
+    if (std::ranges::count(finished_, column) == 0) finish_column(job, column, head);
+  }
   job.status = job.step == recipe.last_phase() ? Job::Status::kDone : Job::Status::kAtHost;
 }
 
@@ -154,7 +167,10 @@ Worker::Head Worker::fill_cache(Job& job) {
     const Kind kind = column.value.kind;
     if (kind == Kind::kMissing || (kind != Kind::kEncodedImage && recipe.cacheable == 0)) continue;
     ImagePlan& plan = open_image(column, false);
-    recipe.plan(plan, job.key, 0, recipe.cacheable);
+    const bool leads = recipe.leads && recipe.cacheable > 0;
+    if (leads) follower_.track(job.sample, Follower::Boxes::kAsDeclared, plan);
+    recipe.plan(plan, {job.key, epoch_}, 0, recipe.cacheable);
+    if (leads) follower_.move_all(job.sample, plan, Follower::Boxes::kCorners);
     if (plan.defer_transposition()) head.transposed |= MemoryCache::Transposed{1} << i;
     column.value = images_.render();
   }
@@ -162,31 +178,79 @@ Worker::Head Worker::fill_cache(Job& job) {
   return head;
 }
 
+// Plans what the memory cache has not done yet, and moves the targets.
+ImagePlan& Worker::plan_column(Job& job, size_t column, const Head& head) {
+  using Boxes = Follower::Boxes;
+  const ColumnRecipe& recipe = shared_.recipe.of(job.step, column, job.sample[column].name);
+  const size_t first = head.applied ? recipe.cacheable : 0;
+  const Tiles* tiles = job.step == 0 && !head.applied ? reader_.tiles(column) : nullptr;
+  ImagePlan& plan = tiles != nullptr ? images_.open_tiles(*tiles)
+                                     : open_image(job.sample[column], head.is_transposed(column));
+  if (recipe.leads)
+    follower_.track(job.sample, first > 0 ? Boxes::kCorners : Boxes::kAsDeclared, plan);
+  recipe.plan(plan, {job.key, epoch_}, first);
+  if (recipe.leads)
+    follower_.move_all(job.sample, plan,
+                       recipe.views.empty() ? Boxes::kAsDeclared : Boxes::kCorners);
+  return plan;
+}
+
+Value Worker::render_placed(size_t column, const std::string& name) {
+  const bool planar = shared_.options.layout == Layout::kNchw;
+  Value result = place(column, name, Kind::kImage, images_.dtype(), images_.shape(planar));
+  images_.render({result.writable(), planar,
+                  !result.owner && result.bytes.size() * builder_->size() > kStreamBytes});
+  return result;
+}
+
+// The first view of each column takes its place, and the others are added to the sample.
+void Worker::make_views(Job& job, size_t column, const Head& head) {
+  Sample& sample = job.sample;
+  const ColumnRecipe& recipe = shared_.recipe.of(job.step, column, sample[column].name);
+  if (sample[column].value.kind == Kind::kMissing) fail_data("its '{}' is missing", recipe.name);
+  const ImagePlan& common = plan_column(job, column, head);
+  const size_t count = recipe.views.size();
+  const Sample before = sample;
+  const auto add = [&](size_t from, size_t view, Value value) {
+    NamedValue& place = view == 0 ? sample[from] : sample.emplace_back();
+    place = {fmt::format("{}{}{}", before[from].name, kViewMark, view), std::move(value)};
+    return &place - sample.data();
+  };
+  view_plans_.resize(count);
+  Box needed;
+  for (size_t view = 0; view < count; ++view) {
+    ImagePlan& plan = view_plans_[view];
+    reset_for_view(plan, common);
+    if (recipe.leads) follower_.track(before, Follower::Boxes::kCorners, plan);
+    recipe.views[view].plan(plan, {job.key, epoch_});
+    needed = unite(needed, plan.source_box());
+    for (size_t i = 0; i < before.size() && recipe.leads; ++i) {
+      if (const Targets::Member* member = shared_.recipe.targets().find(before[i].name))
+        add(i, view, follower_.moved(*member, before[i].value, plan, Follower::Boxes::kAsDeclared));
+    }
+  }
+  images_.keep_planes(needed.empty() ? Box{0, 0, 1, 1} : needed);
+  for (size_t view = 0; view < count; ++view) {
+    const size_t index = finished_.emplace_back(add(column, view, {}));
+    images_.open_planes(view_plans_[view]);
+    sample[index].value = render_placed(index, sample[index].name);
+  }
+}
+
 void Worker::finish_column(Job& job, size_t column, const Head& head) {
   auto& [name, value] = job.sample[column];
   if (value.kind == Kind::kMissing) return;
   const bool last = job.step == shared_.recipe.last_phase();
   const bool planar = last && shared_.options.layout == Layout::kNchw;
-  const bool transposed = head.applied && (head.transposed >> column & 1) != 0;
   const ColumnRecipe& recipe = shared_.recipe.of(job.step, column, name);
   const size_t first = head.applied ? recipe.cacheable : 0;
   const bool regroups = planar && value.kind == Kind::kImage;
   const bool splits = regroups && value.shape[2] > 1;
 
-  if (value.kind == Kind::kEncodedImage || first < recipe.transforms.size() || transposed ||
-      (splits && value.dtype == DType::kUint8)) {
-    const Tiles* tiles = job.step == 0 && !head.applied ? reader_.tiles(column) : nullptr;
-    ImagePlan& plan =
-        tiles != nullptr ? images_.open_tiles(*tiles) : open_image(job.sample[column], transposed);
-    recipe.plan(plan, job.key, first, recipe.transforms.size());
-    if (!last) {
-      value = images_.render();
-      return;
-    }
-    Value result = place(column, name, Kind::kImage, plan.dtype(), images_.shape(planar));
-    images_.render({result.writable(), planar,
-                    !result.owner && result.bytes.size() * builder_->size() > kStreamBytes});
-    value = std::move(result);
+  if (value.kind == Kind::kEncodedImage || first < recipe.transforms.size() ||
+      head.is_transposed(column) || recipe.leads || (splits && value.dtype == DType::kUint8)) {
+    plan_column(job, column, head);
+    value = last ? render_placed(column, name) : images_.render();
   } else if (last && value.is_array()) {
     const Shape& shape = value.shape;
     Value result = place(column, name, value.kind, value.dtype,
@@ -207,7 +271,7 @@ Value Worker::place(size_t column, const std::string& name, Kind kind, DType dty
   if (column >= stacks_.size()) stacks_.resize(column + 1);
   const BatchBuilder::Stack*& stack = stacks_[column];
   if (stack == nullptr || (shared_.recipe.last_phase() > 0 && stack->name != name)) {
-    if (builder_->always_list(name, kind)) return Value::allocate(kind, dtype, shape);
+    if (builder_->always_list(name, kind, shape.size())) return Value::allocate(kind, dtype, shape);
     stack = &builder_->stack(name, dtype, shape);
   }
   if (stack->dtype != dtype || stack->shape != shape) return Value::allocate(kind, dtype, shape);

@@ -6,6 +6,7 @@
 
 #include "dataset/sample_reader.h"
 #include "loader/batch_builder.h"
+#include "loader/follower.h"
 #include "loader/image_maker.h"
 #include "loader/job.h"
 #include "loader/shared.h"
@@ -33,6 +34,10 @@ class Worker {
   struct Head {
     bool applied = false;
     MemoryCache::Transposed transposed = 0;
+
+    [[nodiscard]] bool is_transposed(size_t column) const {
+      return column < 8 * sizeof transposed && (transposed >> column & 1) != 0;
+    }
   };
 
   void settle(Job& job, const Sampler::Epoch& epoch);
@@ -40,6 +45,9 @@ class Worker {
   void run_phase(Job& job);
   Head fill_cache(Job& job);
   void finish_column(Job& job, size_t column, const Head& head);
+  ImagePlan& plan_column(Job& job, size_t column, const Head& head);
+  void make_views(Job& job, size_t column, const Head& head);
+  Value render_placed(size_t column, const std::string& name);
   ImagePlan& open_image(const NamedValue& column, bool transposed);
   Value place(size_t column, const std::string& name, Value::Kind kind, DType dtype,
               const Shape& shape);
@@ -47,6 +55,10 @@ class Worker {
   Loader::Shared& shared_;
   SampleReader reader_;
   ImageMaker images_;
+  Follower follower_;
+  std::vector<ImagePlan> view_plans_;
+  std::vector<size_t> finished_;  // The columns of a sample that need no more work.
+  int64_t epoch_ = 0;
   BatchBuilder* builder_ = nullptr;
   size_t index_ = 0;
   double waited_ = 0;  // For the read-ahead.

@@ -8,11 +8,7 @@ namespace headrace {
 namespace {
 
 Deal deal_of(const Dealing& dealing, int64_t rows) {
-  if (dealing.start < 0 || dealing.start > rows || dealing.batch_size < 1 ||
-      dealing.batch_size > kMaxBatchSize || dealing.world_size < 1 ||
-      dealing.world_size > kMaxWorldSize) {
-    fail_argument("the state is damaged: no epoch is dealt as it says");
-  }
+  check_dealing(dealing, rows);
   OrderOptions options;
   options.batch_size = dealing.batch_size;
   options.world_size = dealing.world_size;
@@ -24,7 +20,8 @@ Deal deal_of(const Dealing& dealing, int64_t rows) {
 }  // namespace
 
 BlockOrder::BlockOrder(int64_t rows, const Blocks& blocks, std::span<const int64_t> groups,
-                       uint64_t key, std::span<const Dealing> dealings, int rank)
+                       uint64_t key, std::span<const Dealing> dealings, int rank,
+                       std::shared_ptr<const std::vector<double>> group_by)
     : rows_(rows),
       blocks_(blocks),
       key_(key),
@@ -32,6 +29,11 @@ BlockOrder::BlockOrder(int64_t rows, const Blocks& blocks, std::span<const int64
       block_permutation_(
           std::max<int64_t>(groups.empty() ? rows / blocks.rows : std::ssize(groups) - 1, 1), key),
       rotation_(Random(mix(key)).below(rows)) {
+  if (group_by) {
+    // A later layer draws on the pools of the earlier ones at random, a window at a time.
+    const int64_t spare = dealings.size() > 1 ? 3 * std::min(blocks.window, rows) : 0;
+    grouper_ = std::make_unique<Grouper>(std::move(group_by), true, spare);
+  }
   if (!groups.empty()) group_places_ = {0};
   for (int64_t i = 0; i + 1 < std::ssize(groups); ++i) {
     const int64_t group = block_permutation_[i];
@@ -39,7 +41,7 @@ BlockOrder::BlockOrder(int64_t rows, const Blocks& blocks, std::span<const int64
     group_places_.push_back(group_places_.back() + groups[group + 1] - groups[group]);
   }
   for (size_t i = 0; i < dealings.size(); ++i) {
-    Layer& layer = layers_.emplace_back(Layer{deal_of(dealings[i], rows)});
+    Layer& layer = layers_.emplace_back(Layer{deal_of(dealings[i], rows), dealings[i].batch_size});
     const Deal& deal = layer.deal;
     const std::optional<int64_t> steps =
         i + 1 < dealings.size() ? deal.steps_before(dealings[i + 1].start) : 0;
@@ -80,6 +82,19 @@ BlockOrder::Window BlockOrder::window_of(size_t depth, int64_t rank, int64_t dra
 
 size_t BlockOrder::places_of(size_t depth, int64_t rank, int64_t draw,
                              std::span<int64_t> out) const {
+  if (!grouper_) return shuffled_places(depth, rank, draw, out);
+  const auto [begin, end] = window_of(depth, rank, draw);
+  const uint64_t key = make_key({mix(key_), depth, static_cast<uint64_t>(rank)});
+  return grouper_->items({key, begin, end, layers_[depth].batch_size}, draw, out,
+                         [&](int64_t first, std::span<int64_t> places, std::span<int64_t> rows) {
+                           shuffled_places(depth, rank, first, places);
+                           std::ranges::copy(places, rows.begin());
+                           to_rows(depth, rows);
+                         });
+}
+
+size_t BlockOrder::shuffled_places(size_t depth, int64_t rank, int64_t draw,
+                                   std::span<int64_t> out) const {
   const auto [begin, end] = window_of(depth, rank, draw);
   const int64_t first = layers_[depth].starts[rank] + begin;
   const Permutation inside(end - begin, make_key({key_, depth, static_cast<uint64_t>(first)}),
@@ -94,9 +109,9 @@ size_t BlockOrder::places_of(size_t depth, int64_t rank, int64_t draw,
   return out.size();
 }
 
-// Follows a place of the last layer back to the first.
-int64_t BlockOrder::first_place_of(int64_t place) const {
-  for (size_t depth = layers_.size() - 1; depth-- > 0;) {
+// Follows a place of one layer back to the first.
+int64_t BlockOrder::first_place_of(size_t depth, int64_t place) const {
+  while (depth-- > 0) {
     const Layer& layer = layers_[depth];
     const int64_t rank =
         std::ranges::upper_bound(layer.rest_starts, place) - layer.rest_starts.begin() - 1;
@@ -109,7 +124,10 @@ int64_t BlockOrder::first_place_of(int64_t place) const {
   return place;
 }
 
-void BlockOrder::to_rows(std::span<int64_t> places) const {
+void BlockOrder::to_rows(size_t depth, std::span<int64_t> places) const {
+  if (depth > 0) {
+    for (int64_t& place : places) place = first_place_of(depth, place);
+  }
   if (group_places_.empty()) {
     for (int64_t& place : places) {
       if (const int64_t block = place / blocks_.rows; block < rows_ / blocks_.rows) {
@@ -135,10 +153,7 @@ void BlockOrder::rows(int64_t position, std::span<int64_t> out) const {
   const size_t depth = layers_.size() - 1;
   for (int64_t draw = layers_[depth].deal.draw_at(position, rank_); !out.empty();) {
     const std::span<int64_t> places = out.first(places_of(depth, rank_, draw, out));
-    if (depth > 0)
-      std::ranges::transform(places, places.begin(),
-                             [&](int64_t place) { return first_place_of(place); });
-    to_rows(places);
+    to_rows(depth, places);
     draw += std::ssize(places);
     out = out.subspan(places.size());
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "order/deal.h"
+#include "order/grouper.h"
 #include "order/permutation.h"
 
 namespace headrace {
@@ -19,7 +20,8 @@ class BlockOrder {
   // The last of `dealings` is that of `rank`. Throws Error if they cannot have followed each other.
   // Unless `groups` is empty, it has the first row of each block and then the end.
   BlockOrder(int64_t rows, const Blocks& blocks, std::span<const int64_t> groups, uint64_t key,
-             std::span<const Dealing> dealings, int rank);
+             std::span<const Dealing> dealings, int rank,
+             std::shared_ptr<const std::vector<double>> group_by = nullptr);
 
   // The rows at some positions of one batch of this rank.
   void rows(int64_t position, std::span<int64_t> out) const;
@@ -29,6 +31,7 @@ class BlockOrder {
  private:
   struct Layer {
     Deal deal;
+    int64_t batch_size;
     // For each rank, and then for the tail that drop_last leaves out:
     std::vector<int64_t> starts = {0};       // Of its stretch, with one more for the end.
     std::vector<int64_t> done = {};          // Its draws before the next layer.
@@ -42,8 +45,10 @@ class BlockOrder {
   [[nodiscard]] Window window_of(size_t depth, int64_t rank, int64_t draw) const;
   // Fills the start of `out` with places, up to the end of the window. Returns their number.
   size_t places_of(size_t depth, int64_t rank, int64_t draw, std::span<int64_t> out) const;
-  [[nodiscard]] int64_t first_place_of(int64_t place) const;
-  void to_rows(std::span<int64_t> places) const;
+  // The same, before any grouping.
+  size_t shuffled_places(size_t depth, int64_t rank, int64_t draw, std::span<int64_t> out) const;
+  [[nodiscard]] int64_t first_place_of(size_t depth, int64_t place) const;
+  void to_rows(size_t depth, std::span<int64_t> places) const;
 
   int64_t rows_;
   Blocks blocks_;
@@ -56,6 +61,7 @@ class BlockOrder {
   std::vector<int64_t> group_places_;
   std::vector<int64_t> group_shifts_;
   std::vector<Layer> layers_;
+  std::unique_ptr<Grouper> grouper_;
 };
 
 }  // namespace headrace

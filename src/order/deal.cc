@@ -81,4 +81,12 @@ int64_t Deal::draw_at(int64_t position, int64_t rank) const {
   return draws_before(step, rank) + position - batch(step, rank).begin;
 }
 
+void check_dealing(const Dealing& dealing, int64_t epoch_size) {
+  if (dealing.start < 0 || dealing.start > epoch_size || dealing.batch_size < 1 ||
+      dealing.batch_size > kMaxBatchSize || dealing.world_size < 1 ||
+      dealing.world_size > kMaxWorldSize) {
+    fail_argument("the state is damaged: no epoch is dealt as it says");
+  }
+}
+
 }  // namespace headrace

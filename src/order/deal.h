@@ -50,4 +50,7 @@ class Deal {
   int64_t steps_;
 };
 
+// For one that comes from a state. Throws Error if no epoch of that size can have it.
+void check_dealing(const Dealing& dealing, int64_t epoch_size);
+
 }  // namespace headrace

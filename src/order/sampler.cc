@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/fail.h"
 #include "base/hash.h"
@@ -10,7 +11,7 @@ namespace headrace {
 namespace {
 
 // Keeps the keys of different purposes apart.
-enum Purpose : uint8_t { kShuffle, kRow, kReplacement, kStandIn };
+enum Purpose : uint8_t { kShuffle, kRow, kReplacement, kStandIn, kGroup };
 
 void check(int64_t rows, const OrderOptions& options) {
   if (options.batch_size < 1 || options.batch_size > kMaxBatchSize) {
@@ -34,6 +35,12 @@ void check(int64_t rows, const OrderOptions& options) {
   if (!options.weights.empty() && std::ssize(options.weights) != rows) {
     fail_argument("there are {} weights for {} rows", options.weights.size(), rows);
   }
+  if (options.group_by && (std::ssize(*options.group_by) != rows ||
+                           !std::ranges::all_of(*options.group_by, [](double value) {
+                             return std::isfinite(value);
+                           }))) {
+    fail_argument("group_by needs a finite number for each of the {} rows", rows);
+  }
 }
 
 }  // namespace
@@ -45,8 +52,10 @@ Sampler::Sampler(int64_t rows, const OrderOptions& options, std::vector<int64_t>
       dealing_{0, options.batch_size, options.world_size, options.drop_last, options.even_steps},
       rank_(options.rank),
       shuffle_(options.shuffle),
-      replacement_(options.with_replacement()) {
+      replacement_(options.with_replacement()),
+      group_by_(options.group_by) {
   check(rows, options);
+  if (group_by_) weights_fingerprint_ = hash64(bytes_of_items(*group_by_), kGroup);
   if (options.weights.empty()) return;
   double sum = 0;
   cumulative_weights_.reserve(rows);
@@ -60,7 +69,7 @@ Sampler::Sampler(int64_t rows, const OrderOptions& options, std::vector<int64_t>
   }
   if (sum == 0) fail_argument("the weights are all zero");
   for (double& weight : cumulative_weights_) weight /= sum;
-  weights_fingerprint_ = hash64(bytes_of_items(options.weights));
+  weights_fingerprint_ ^= hash64(bytes_of_items(options.weights));
 }
 
 std::string_view Sampler::kind() const {
@@ -69,8 +78,11 @@ std::string_view Sampler::kind() const {
 }
 
 Progress::Place Sampler::dealt(Progress::Place place, const std::optional<Blocks>& blocks) const {
-  if (!blocks) return place;
   std::vector<Dealing>& dealings = place.dealings;
+  if (!blocks) {
+    if (group_by_ && (dealings.empty() || place.position == 0)) dealings = {dealing_};
+    return place;
+  }
   if (!dealings.empty() && dealings.back().start == place.position) dealings.pop_back();
   Dealing own = dealing_;
   own.start = dealings.empty() ? 0 : dealings.back().start;
@@ -80,10 +92,16 @@ Progress::Place Sampler::dealt(Progress::Place place, const std::optional<Blocks
 
 Sampler::Epoch Sampler::epoch(uint64_t seed, const Progress::Place& start,
                               const std::optional<Blocks>& blocks) const {
-  Epoch epoch(*this, make_key({seed, static_cast<uint64_t>(start.epoch)}));
+  Epoch epoch(*this, seed, start.epoch);
   if (blocks) {
-    epoch.blocks_ = std::make_shared<BlockOrder>(
-        rows_, *blocks, groups_, make_key({epoch.key_, kShuffle}), start.dealings, rank_);
+    epoch.blocks_ =
+        std::make_shared<BlockOrder>(rows_, *blocks, groups_, make_key({epoch.key_, kShuffle}),
+                                     start.dealings, rank_, group_by_);
+  } else if (group_by_) {
+    const Dealing& first = start.dealings.front();
+    check_dealing(first, epoch_size_);
+    epoch.grouper_ = std::make_shared<Grouper>(group_by_, shuffle_ || replacement_);
+    epoch.grouped_batch_ = first.batch_size * first.world_size;
   }
   return epoch;
 }
@@ -95,12 +113,25 @@ int64_t Sampler::draw_freely(uint64_t key) const {
          cumulative_weights_.begin();
 }
 
-Sampler::Epoch::Epoch(const Sampler& sampler, uint64_t key)
+Sampler::Epoch::Epoch(const Sampler& sampler, uint64_t seed, int64_t number)
     : sampler_(&sampler),
-      key_(key),
-      permutation_(std::max<int64_t>(sampler.rows_, 1), make_key({key, kShuffle})) {}
+      number_(number),
+      key_(make_key({seed, static_cast<uint64_t>(number)})),
+      permutation_(std::max<int64_t>(sampler.rows_, 1), make_key({key_, kShuffle})) {}
 
 Draw Sampler::Epoch::draw(int64_t position) const {
+  if (grouper_) {
+    grouper_->items({make_key({key_, kGroup}), 0, sampler_->epoch_size_, grouped_batch_}, position,
+                    std::span(&position, 1),
+                    [this](int64_t first, std::span<int64_t> positions, std::span<int64_t> rows) {
+                      std::iota(positions.begin(), positions.end(), first);
+                      for (int64_t& row : rows) row = ungrouped(first++).row;
+                    });
+  }
+  return ungrouped(position);
+}
+
+Draw Sampler::Epoch::ungrouped(int64_t position) const {
   if (sampler_->replacement_) {
     const uint64_t key = make_key({key_, kReplacement, static_cast<uint64_t>(position)});
     return {sampler_->draw_freely(key), key};
@@ -116,8 +147,9 @@ Draw Sampler::Epoch::draw(int64_t position) const {
 
 void Sampler::Epoch::rows(int64_t position, std::span<int64_t> out) const {
   if (blocks_) return blocks_->rows(position, out);
-  if (sampler_->shuffle_ && !sampler_->replacement_) return permutation_.fill(position, out);
-  for (int64_t& row : out) row = sampler_->replacement_ ? draw(position++).row : position++;
+  const bool one_by_one = sampler_->replacement_ || grouper_;
+  if (sampler_->shuffle_ && !one_by_one) return permutation_.fill(position, out);
+  for (int64_t& row : out) row = one_by_one ? draw(position++).row : position++;
 }
 
 Draw Sampler::Epoch::stand_in(int64_t position, int64_t attempt) const {

@@ -22,6 +22,7 @@ class Sampler {
  public:
   class Epoch {
    public:
+    [[nodiscard]] int64_t number() const { return number_; }
     // All three take positions of this rank; `rows` those of one batch, and `window_end` only under
     // a shuffle of blocks.
     [[nodiscard]] Draw draw(int64_t position) const;
@@ -35,12 +36,16 @@ class Sampler {
 
    private:
     friend class Sampler;
-    Epoch(const Sampler& sampler, uint64_t key);
+    Epoch(const Sampler& sampler, uint64_t seed, int64_t number);
+    [[nodiscard]] Draw ungrouped(int64_t position) const;
 
     const Sampler* sampler_;
+    int64_t number_;
     uint64_t key_;
     Permutation permutation_;
     std::shared_ptr<const BlockOrder> blocks_;
+    std::shared_ptr<Grouper> grouper_;  // Unless `blocks_` does the grouping.
+    int64_t grouped_batch_ = 0;         // Of all ranks together.
   };
 
   // Checks the options, and throws Error. `groups` are as for BlockOrder.
@@ -69,6 +74,7 @@ class Sampler {
   bool shuffle_;
   bool replacement_;
   std::vector<double> cumulative_weights_;
+  std::shared_ptr<const std::vector<double>> group_by_;
   uint64_t weights_fingerprint_ = 0;
 };
 

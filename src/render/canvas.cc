@@ -21,12 +21,32 @@ HWY_INLINE void store_encoded(const float* values, size_t count, uint8_t* out) {
 }
 
 template <class Integer>
-void store_rounded(const float* values, size_t count, uint8_t* out) {
-  for (size_t i = 0; i < count; ++i) {
-    // In this order, NaN becomes 0.
-    const float inside = std::min<float>(std::max(0.0F, values[i]), hwy::LimitsMax<Integer>());
-    reinterpret_cast<Integer*>(out)[i] = static_cast<Integer>(std::lround(inside));
-  }
+HWY_INLINE void store_rounded(const float* values, size_t count, uint8_t* out) {
+  const F32s largest = hn::Set(kF32, hwy::LimitsMax<Integer>());
+  store_all(count, out, false, [&](size_t i) HWY_ATTR {
+    const F32s value = hn::LoadU(kF32, values + i);
+    const F32s positive = hn::IfThenElseZero(hn::Gt(value, hn::Zero(kF32)), value);  // Not NaN.
+    const F32s lifted = hn::Add(hn::Min(positive, largest), hn::Set(kF32, 0.5F));
+    return hn::DemoteTo(hn::Rebind<Integer, decltype(kF32)>(), hn::ConvertTo(kI32, lifted));
+  });
+}
+
+template <class Lane>
+HWY_INLINE void load_widely(const uint8_t* in, size_t count, float* values) {
+  const hn::Rebind<Lane, decltype(kF32)> tag;
+  const auto widen = [&](const void* from, float* to) HWY_ATTR {
+    const auto narrow = hn::LoadU(tag, static_cast<const Lane*>(from));
+    if constexpr (std::is_integral_v<Lane>) {
+      hn::StoreU(hn::ConvertTo(kF32, hn::PromoteTo(kI32, narrow)), kF32, to);
+    } else {
+      hn::StoreU(hn::PromoteTo(kF32, narrow), kF32, to);
+    }
+  };
+  size_t i = 0;
+  for (; i + kFloats <= count; i += kFloats) widen(in + i * sizeof(Lane), values + i);
+  HWY_ALIGN uint8_t tail[kFloats * sizeof(Lane)] = {};
+  std::memcpy(tail, in + i * sizeof(Lane), (count - i) * sizeof(Lane));
+  widen(tail, values + i);
 }
 
 // The last vector of a row overlaps the one before, since masked stores are slow on many CPUs.
@@ -57,10 +77,11 @@ HWY_INLINE void paint_items(const Canvas& canvas, Box box, const uint8_t* color)
       paint_plane<kBytes / sizeof(Item)>(row, stride, box.size(), item);
       continue;
     }
-    for (int y = 0; y < box.height; ++y, row += stride) {
-      for (int x = 0; x < box.width; ++x) row[x * channels] = item;
-    }
+    for (int x = 0; x < box.width; ++x) row[x * channels] = item;
   }
+  Item* first = reinterpret_cast<Item*>(canvas.data) + canvas.offset(box.x, box.y, 0);
+  for (int y = 1; y < box.height && !canvas.planar && channels > 1; ++y)
+    std::copy_n(first, box.width * channels, first + y * stride);
 }
 
 }  // namespace
@@ -106,6 +127,33 @@ void store_all_values(const float* values, size_t count, DType dtype, uint8_t* o
   }
 }
 
+void load_all_values(const uint8_t* in, size_t count, DType dtype, float* values) {
+  switch (dtype) {
+    case DType::kUint8:
+      return load_widely<uint8_t>(in, count, values);
+    case DType::kUint16:
+      return load_widely<uint16_t>(in, count, values);
+    case DType::kFloat16:
+      return load_widely<hwy::float16_t>(in, count, values);
+    case DType::kBfloat16:
+      return load_widely<hwy::bfloat16_t>(in, count, values);
+    default:
+      std::memcpy(values, in, count * sizeof(float));
+  }
+}
+
+void blend_all_values(float* values, float* others, size_t count, float share) {
+  const auto blend = [&](auto tag, size_t i) HWY_ATTR {
+    const auto own = hn::LoadU(tag, values + i);
+    const auto other = hn::Mul(hn::LoadU(tag, others + i), hn::Set(tag, 1 - share));
+    hn::StoreU(hn::Add(other, hn::Mul(own, hn::Set(tag, share))), tag, values + i);
+    hn::StoreU(own, tag, others + i);
+  };
+  size_t i = 0;
+  for (; i + kFloats <= count; i += kFloats) blend(kF32, i);
+  for (; i < count; ++i) blend(hn::CappedTag<float, 1>(), i);
+}
+
 void paint_fill(const Canvas& canvas, const ImagePlan::Fill& fill) {
   HWY_ALIGN float values[kMaxChannels + kFloats] = {};
   for (int c = 0; c < canvas.channels; ++c) {
@@ -131,6 +179,8 @@ HWY_AFTER_NAMESPACE();
 namespace headrace {
 HWY_EXPORT(copy_all_rows);
 HWY_EXPORT(store_all_values);
+HWY_EXPORT(load_all_values);
+HWY_EXPORT(blend_all_values);
 HWY_EXPORT(paint_fill);
 
 void copy_rows(RowReader& reader, const Target& target, bool mirror_x, bool mirror_y,
@@ -140,6 +190,14 @@ void copy_rows(RowReader& reader, const Target& target, bool mirror_x, bool mirr
 
 void store_values(const float* values, size_t count, DType dtype, uint8_t* out) {
   HWY_DYNAMIC_DISPATCH(store_all_values)(values, count, dtype, out);
+}
+
+void load_values(const uint8_t* in, size_t count, DType dtype, float* values) {
+  HWY_DYNAMIC_DISPATCH(load_all_values)(in, count, dtype, values);
+}
+
+void blend_values(float* values, float* others, size_t count, float share) {
+  HWY_DYNAMIC_DISPATCH(blend_all_values)(values, others, count, share);
 }
 
 void paint(const Canvas& canvas, const ImagePlan::Fill& fill) {

@@ -43,6 +43,10 @@ void copy_rows(RowReader& reader, const Target& target, bool mirror_x, bool mirr
                RowBuffer& rows);
 // Rounds `count` floats to `dtype`. It may read a vector past their end.
 void store_values(const float* values, size_t count, DType dtype, uint8_t* out);
+// The reverse. It may write a vector past the end of `values`.
+void load_values(const uint8_t* in, size_t count, DType dtype, float* values);
+// Each value keeps `share` of itself and takes the rest from `others`, which get the former values.
+void blend_values(float* values, float* others, size_t count, float share);
 void paint(const Canvas& canvas, const ImagePlan::Fill& fill);
 // Makes streamed values visible to other threads.
 void finish(const Canvas& canvas);

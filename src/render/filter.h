@@ -21,6 +21,7 @@ class Filter {
   [[nodiscard]] int source_size() const { return source_size_; }
   [[nodiscard]] int outputs() const { return axis_.size; }
   [[nodiscard]] int max_taps() const { return max_taps_; }
+  [[nodiscard]] bool keeps_pixels() const { return !axis_.scales() && !axis_.reverses(); }
   // Whether later outputs read earlier pixels.
   [[nodiscard]] bool descends() const { return axis_.reverses(); }
 

@@ -11,14 +11,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace headrace::HWY_NAMESPACE {
 
-void rgb_to_gray(const PlaneRow& rgb, int width, uint8_t* gray) {
-  for (int x = 0; x < width; x += kBytes / 4) {
-    const auto weigh = [&](int c, int weight) HWY_ATTR {
-      return hn::Mul(hn::PromoteTo(kI32, hn::LoadU(kQuarterU8, rgb[c] + x)), hn::Set(kI32, weight));
-    };
-    const I32s sum = hn::Add(hn::Add(weigh(0, 19595), weigh(1, 38470)),
-                             hn::Add(weigh(2, 7471), hn::Set(kI32, 1 << 15)));
-    hn::StoreU(hn::DemoteTo(kQuarterU8, hn::ShiftRight<16>(sum)), kQuarterU8, gray + x);
+void copy_plane(const uint8_t* from, size_t from_stride, Size size, uint8_t* to, size_t stride) {
+  for (int y = 0; y < size.height; ++y, from += from_stride, to += stride) {
+    for (int x = 0; x < size.width; x += kBytes) hn::StoreU(hn::LoadU(kU8, from + x), kU8, to + x);
   }
 }
 
@@ -48,18 +43,16 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace headrace {
-HWY_EXPORT(rgb_to_gray);
+HWY_EXPORT(copy_plane);
 HWY_EXPORT(transpose_strip);
 
-void GrayReader::start(const Box& region) {
-  width_ = region.width;
-  buffer_.reset(1, width_, 3);
-  rgb_->start(region);
-}
-
-void GrayReader::read_row(const PlaneRow& row) {
-  rgb_->read_row(buffer_[0]);
-  HWY_DYNAMIC_DISPATCH(rgb_to_gray)(buffer_[0], width_, row[0]);
+void PlanarReader::read_rows(PlaneRow row, size_t stride, int count) {
+  const Box& box = planes_.box;
+  const uint8_t* from = planes_.data + int64_t{region_.y - box.y} * box.width + (region_.x - box.x);
+  const auto copy = HWY_DYNAMIC_DISPATCH(copy_plane);
+  for (int c = 0; c < planes_.count; ++c)
+    copy(from + c * box.size().pixels(), box.width, {region_.width, count}, row[c], stride);
+  region_.y += count;
 }
 
 void TransposingReader::open(const uint8_t* pixels, Size stored, int planes) {

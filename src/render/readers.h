@@ -5,17 +5,23 @@
 
 namespace headrace {
 
-// Turns the RGB of another reader into gray, as Pillow's convert("L") does.
-class GrayReader final : public RowReader {
+// A part of an image that lies in memory, plane by plane, with a vector to spare after it.
+struct Planes {
+  const uint8_t* data = nullptr;
+  Box box;  // In the image.
+  int count = 0;
+};
+
+class PlanarReader final : public RowReader {
  public:
-  void open(RowReader& rgb) { rgb_ = &rgb; }
-  void start(const Box& region) override;
-  void read_row(const PlaneRow& row) override;
+  void open(const Planes& planes) { planes_ = planes; }
+  void start(const Box& region) override { region_ = region; }
+  void read_row(const PlaneRow& row) override { read_rows(row, 0, 1); }
+  void read_rows(PlaneRow row, size_t stride, int count) override;
 
  private:
-  RowReader* rgb_ = nullptr;
-  int width_ = 0;
-  RowBuffer buffer_;
+  Planes planes_;
+  Box region_;  // What is left of it.
 };
 
 // Reads the columns of a planar image in memory as rows. It may read 16 rows and 16 bytes past the

@@ -1,6 +1,7 @@
 #include "render/renderer.h"
 
 #include "headrace/decoder.h"
+#include "render/remapping.h"
 
 namespace headrace {
 namespace {
@@ -11,6 +12,7 @@ Canvas pixel_canvas(Size size, int channels, DType dtype) {
   canvas.size = size;
   canvas.channels = channels;
   canvas.dtype = dtype;
+  canvas.planar = dtype == DType::kUint8;
   return canvas;
 }
 
@@ -25,68 +27,87 @@ ImagePlan::Axis picking(int begin, int size) {
 }  // namespace
 
 void Renderer::render(const ImagePlan& plan, RowReader& reader, int planes, const Output& output) {
-  if (planes > plan.channels()) {
-    gray_reader_.open(reader);
-    run(plan, {&gray_reader_, 1}, output);
-  } else {
-    run(plan, {&reader, planes}, output);
-  }
+  run(plan, {{&reader, planes}}, output);
 }
 
 void Renderer::render(const ImagePlan& plan, const uint8_t* pixels, const Output& output) {
-  run(plan, input_from(plan, pixels, plan.passes().front().source), output);
+  Canvas memory =
+      pixel_canvas(plan.passes().front().source, plan.source_channels(), plan.source_dtype());
+  memory.data = const_cast<uint8_t*>(pixels);  // NOLINT(*-const-cast): it is only read.
+  memory.planar = false;
+  run(plan, input_from(memory), output);
 }
 
-Renderer::Input Renderer::input_from(const ImagePlan& plan, const uint8_t* pixels, Size size) {
-  if (plan.source_dtype() != DType::kUint8) return {nullptr, plan.channels(), pixels};
-  pass_reader_.open(pixels, size, plan.channels());
-  return {&pass_reader_, plan.channels(), pixels};
+void Renderer::render(const ImagePlan& plan, const Planes& planes, const Output& output) {
+  planar_reader_.open(planes);
+  run(plan, {{&planar_reader_, planes.count}}, output);
+}
+
+Renderer::Input Renderer::input_from(const Canvas& memory) {
+  if (memory.dtype != DType::kUint8) return {{nullptr, memory.channels}, memory};
+  if (memory.planar) {
+    planar_reader_.open({memory.data, whole(memory).box, memory.channels});
+    return {{&planar_reader_, memory.channels}, memory};
+  }
+  interleaved_reader_.open(memory.data, memory.size, memory.channels);
+  return {{&interleaved_reader_, memory.channels}, memory};
+}
+
+Canvas Renderer::canvas_for(const ImagePlan& plan, size_t pass, const Input& input,
+                            const Output& output) {
+  const ImagePlan::Pass& own = plan.passes()[pass];
+  Canvas canvas = pixel_canvas(own.canvas, own.channels, plan.source_dtype());
+  if (pass + 1 < plan.passes().size()) {
+    const bool reads_first = input.memory.data == between_passes_[0].data();
+    canvas.data = between_passes_[reads_first ? 1 : 0].reset(canvas.bytes());
+    return canvas;
+  }
+  canvas.data = output.data;
+  canvas.planar = output.planar;
+  canvas.stream = output.stream && own.fills.empty();
+  canvas.dtype = plan.dtype();
+  for (int c = 0; c < canvas.channels; ++c) {
+    canvas.gain[c] = static_cast<float>(plan.gain()[c]);
+    canvas.bias[c] = static_cast<float>(plan.bias()[c]);
+  }
+  return canvas;
 }
 
 void Renderer::run(const ImagePlan& plan, Input input, const Output& output) {
   const auto passes = plan.passes();
   for (size_t i = 0; i < passes.size(); ++i) {
     const ImagePlan::Pass& pass = passes[i];
-    if (pass.before) {
-      const Canvas result = pixel_canvas(pass.source, plan.channels(), plan.source_dtype());
-      uint8_t* pixels = operated_.reset(result.bytes());
-      pass.before(input.pixels, passes[i - 1].canvas, pixels,
-                  plan.channels() * size_of(plan.source_dtype()));
-      input = input_from(plan, pixels, pass.source);
-    }
-
     const bool last = i + 1 == passes.size();
-    const bool unchanged = !pass.transpose && pass.fills.empty() &&
-                           pass.x == picking(0, pass.source.width) &&
-                           pass.y == picking(0, pass.source.height);
-    if (!last && unchanged && input.pixels != nullptr && !pass.before) continue;
-
-    Canvas canvas = pixel_canvas(pass.canvas, plan.channels(), plan.source_dtype());
-    if (last) {
-      canvas.data = output.data;
-      canvas.planar = output.planar;
-      canvas.stream = output.stream && pass.fills.empty();
-      canvas.dtype = plan.dtype();
-      for (int c = 0; c < canvas.channels; ++c) {
-        canvas.gain[c] = static_cast<float>(plan.gain()[c]);
-        canvas.bias[c] = static_cast<float>(plan.bias()[c]);
-      }
-    } else {
-      const bool reads_first = input.pixels == between_passes_[0].data();
-      canvas.data = between_passes_[reads_first ? 1 : 0].reset(canvas.bytes());
+    std::span<const Effect> effects = pass.effects;
+    if (!last && effects.empty() && pass.keeps_geometry() && input.memory.data != nullptr) continue;
+    if (!effects.empty() && remaps(effects.front(), plan.source_dtype())) {
+      input = input_from(remap(effects.front(), input.memory, operated_));
+      effects = effects.subspan(1);
     }
 
+    const Canvas canvas = canvas_for(plan, i, input, output);
     const Box shown{pass.x.offset, pass.y.offset, pass.x.size, pass.y.size};
-    if (input.reader == nullptr) {
-      if (!shown.empty()) wide_pass_.run(input.pixels, plan.source_dtype(), pass, canvas);
+    if (input.rows.reader == nullptr) {
+      if (!shown.empty()) wide_pass_.run(input.memory.data, plan.source_dtype(), pass, canvas);
     } else if (shown.empty()) {
-      input.reader->start({0, 0, 1, 1});  // A bad file is an error whatever the crop.
+      input.rows.reader->start({0, 0, 1, 1});  // A bad file is an error whatever the crop.
+    } else if (effects.empty() && copies_rows(pass, input.memory, canvas)) {
+      copy_shown_rows(pass, input.memory, canvas);
     } else {
-      draw(*input.reader, pass, {&canvas, shown, input.planes});
+      const Size size = input.memory.data != nullptr ? input.memory.size : pass.source;
+      const int channels = i == 0 ? plan.source_channels() : passes[i - 1].channels;
+      const Rows rows = chain_.connect(input.rows, size, channels, effects);
+      draw(*rows.reader, pass, {&canvas, shown, rows.planes});
     }
-    for (const ImagePlan::Fill& fill : pass.fills) paint(canvas, fill);
+    for (const ImagePlan::Fill& fill : pass.fills) {
+      if (fill.grain) {
+        grain_painter_.paint(canvas, fill, *fill.grain);
+      } else {
+        paint(canvas, fill);
+      }
+    }
     finish(canvas);
-    if (!last) input = input_from(plan, canvas.data, canvas.size);
+    if (!last) input = input_from(canvas);
   }
 }
 
@@ -94,7 +115,6 @@ void Renderer::run(const ImagePlan& plan, Input input, const Output& output) {
 void Renderer::draw(RowReader& reader, const ImagePlan::Pass& pass, const Target& target) {
   if (!pass.transpose) return draw_stored(reader, pass.x, pass.y, pass, target);
   Canvas stored = pixel_canvas(target.box.size().transposed(), target.planes, DType::kUint8);
-  stored.planar = true;
   stored.data = untransposed_.reset(stored.bytes() +
                                     size_t{TransposingReader::kTile} * (stored.size.width + 1));
   draw_stored(reader, pass.y, pass.x, pass, whole(stored));
@@ -128,7 +148,7 @@ void Renderer::draw_stored(RowReader& reader, const Axis& x, const Axis& y,
   halfway.data = halfway_.reset(halfway.bytes());
   resampler_.run(reader, x_first ? x : kept, x_first ? kept : y, pass.interpolation,
                  whole(halfway));
-  halfway_reader_.open(halfway.data, halfway.size, target.planes);
+  halfway_reader_.open({halfway.data, whole(halfway).box, target.planes});
   resampler_.run(halfway_reader_, x_first ? picking(0, x.size) : second,
                  x_first ? second : picking(0, y.size), pass.interpolation, target);
 }

@@ -5,6 +5,8 @@
 #include "codec/interleaved.h"
 #include "headrace/image_plan.h"
 #include "render/canvas.h"
+#include "render/effect_chain.h"
+#include "render/grain.h"
 #include "render/readers.h"
 #include "render/resampler.h"
 #include "render/wide_pass.h"
@@ -25,18 +27,20 @@ class Renderer {
   void render(const ImagePlan& plan, RowReader& reader, int planes, const Output& output);
   // From height x width x channels of the plan's source type.
   void render(const ImagePlan& plan, const uint8_t* pixels, const Output& output);
+  // From 8-bit planes that hold the plan's `source_box`.
+  void render(const ImagePlan& plan, const Planes& planes, const Output& output);
 
  private:
   using Axis = ImagePlan::Axis;
 
-  // The source of a pass: a reader for 8-bit pixels, or else memory.
+  // The source of a pass: a reader if it has 8-bit pixels, and memory if it lies there whole.
   struct Input {
-    RowReader* reader = nullptr;
-    int planes = 0;
-    const uint8_t* pixels = nullptr;
+    Rows rows;
+    Canvas memory = {};
   };
 
-  Input input_from(const ImagePlan& plan, const uint8_t* pixels, Size size);
+  Input input_from(const Canvas& memory);
+  Canvas canvas_for(const ImagePlan& plan, size_t pass, const Input& input, const Output& output);
   void run(const ImagePlan& plan, Input input, const Output& output);
   void draw(RowReader& reader, const ImagePlan::Pass& pass, const Target& target);
   void draw_stored(RowReader& reader, const Axis& x, const Axis& y, const ImagePlan::Pass& pass,
@@ -46,9 +50,11 @@ class Renderer {
   WidePass wide_pass_;
   Filter second_filter_;
   RowBuffer rows_;
-  GrayReader gray_reader_;
-  InterleavedReader pass_reader_;
-  InterleavedReader halfway_reader_;
+  EffectChain chain_;
+  GrainPainter grain_painter_;
+  InterleavedReader interleaved_reader_;
+  PlanarReader planar_reader_;
+  PlanarReader halfway_reader_;
   TransposingReader transposing_reader_;
   std::array<Scratch<uint8_t>, 2> between_passes_;
   Scratch<uint8_t> operated_;

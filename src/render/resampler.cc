@@ -1,7 +1,7 @@
 // The horizontal step treats a line as 32-bit pairs of pixels. A vector of outputs loads a window
 // of pairs, moves to each lane the pair that it needs, and multiplies it by two weights. The next
 // two taps are the same look-up one pair further on. Where the outputs of a vector lie further
-// apart than a window is wide, there are several windows, each with zero weights for the others.
+// apart than a window is wide, each loads its own taps instead, eight at a time.
 
 #include "render/resampler.h"
 
@@ -22,44 +22,46 @@ using State = Resampler::State;
 constexpr int kLanes = kBytes / 4;
 constexpr int kLineBits = 6;
 
-void lay_out_filter(State& state) {
+// Says for each vector where its window starts, unless its outputs do not fit one.
+bool place_windows(State& state) {
   const Filter& filter = state.x;
-  const int vectors = divide_up(filter.outputs(), kLanes);
-  state.lanes = kLanes;
-  state.bases.resize(vectors);
-  state.windows = state.pairs = 1;
-  for (int v = 0; v < vectors; ++v) {
+  state.starts.resize(divide_up(filter.outputs(), kLanes));
+  for (int v = 0; v < std::ssize(state.starts); ++v) {
     const int last = std::min((v + 1) * kLanes, filter.outputs()) - 1;
     const auto [low, high] = std::minmax({filter.first(v * kLanes) / 2, filter.first(last) / 2});
-    state.bases[v] = low;
-    state.windows = std::max(state.windows, (high - low) / kLanes + 1);
+    if (high - low >= kLanes) return false;
+    state.starts[v] = 2 * low;
   }
-  // Outputs that lie further apart than a window is wide get a window each.
-  state.windows = std::min(state.windows, kLanes);
-  for (int i = 0; i < filter.outputs(); ++i) {
+  return true;
+}
+
+void lay_out_filter(State& state) {
+  const Filter& filter = state.x;
+  const size_t outputs = round_up(filter.outputs(), kLanes);
+  state.lanes = kLanes;
+  state.windowed = place_windows(state);
+  state.pairs = state.windowed ? 1 : round_up(filter.max_taps(), 8) / 2;
+  for (int i = 0; i < filter.outputs() && state.windowed; ++i) {
     state.pairs = std::max(state.pairs, (filter.first(i) % 2 + filter.taps(i) + 1) / 2);
   }
-
-  const size_t windows = static_cast<size_t>(vectors) * state.windows;
-  int32_t* indices = state.indices.reset(static_cast<size_t>(vectors) * kLanes);
-  int16_t* weights = state.weights.reset(windows * state.pairs * 2 * kLanes);
+  int32_t* indices = state.indices.reset(outputs);
+  int16_t* weights = state.weights.reset(outputs * state.pairs * 2);
   std::fill_n(indices, state.indices.size(), 0);
   std::fill_n(weights, state.weights.size(), 0);
-  state.starts.assign(windows, 0);
-  const bool spread = state.windows == kLanes;
   for (int i = 0; i < filter.outputs(); ++i) {
-    const int vector = i / kLanes;
     const int lane = i % kLanes;
-    const int pair = filter.first(i) / 2;
-    const int distance = pair - state.bases[vector];
-    const size_t window = vector * state.windows + (spread ? lane : distance / kLanes);
-    indices[i] = spread ? 0 : distance % kLanes;
-    state.starts[window] = 2 * (pair - indices[i]);
-    const int lead = filter.first(i) % 2;
-    const int16_t* from = filter.weights(i) - lead;
-    int16_t* to = weights + window * state.pairs * 2 * kLanes + 2 * lane;
-    for (int t = 0; t < lead + filter.taps(i); t += 2, to += 2 * kLanes) {
-      std::memcpy(to, from + t, 2 * sizeof(int16_t));
+    int16_t* to = weights + static_cast<size_t>(i - lane) * state.pairs * 2;
+    if (state.windowed) {
+      indices[i] = (filter.first(i) - state.starts[i / kLanes]) / 2;
+      const int lead = filter.first(i) % 2;
+      for (int t = 0; t < lead + filter.taps(i); t += 2)
+        std::memcpy(to + 2 * lane + t * kLanes, filter.weights(i) - lead + t, 2 * sizeof(int16_t));
+    } else {
+      // Each 128-bit block makes four outputs, which take one of four vectors each.
+      indices[i] = filter.first(i);
+      to += lane % 4 * 2 * kLanes + lane / 4 * 8;
+      for (int t = 0; t < filter.taps(i); ++t)
+        to[t / 8 * 8 * kLanes + t % 8] = filter.weights(i)[t];
     }
   }
 }
@@ -86,11 +88,15 @@ HWY_INLINE void resize_vertically(const uint8_t* const* rows, size_t offset, con
   }
 }
 
+HWY_INLINE void store_sums(I32s sums, uint8_t* to) {
+  constexpr int kShift = Filter::kBits + kLineBits;
+  const I32s levels = hn::ShiftRight<kShift>(hn::Add(sums, hn::Set(kI32, 1 << (kShift - 1))));
+  hn::StoreU(hn::DemoteTo(kQuarterU8, levels), kQuarterU8, to);
+}
+
 template <int kPlanes, int kPairs>
 HWY_INLINE void resize_horizontally(const State& state, size_t line_stride, PlaneRow row) {
-  constexpr int kShift = Filter::kBits + kLineBits;
   const int pairs = kPairs > 0 ? kPairs : state.pairs;
-  const int windows = state.windows;
   const int outputs = state.x.outputs();
   const int16_t* const lines = state.lines.data();
   const int32_t* const indices = state.indices.data();
@@ -99,27 +105,80 @@ HWY_INLINE void resize_horizontally(const State& state, size_t line_stride, Plan
   for (int x = 0; x < outputs; x += kLanes) {
     const auto index = hn::IndicesFromVec(kI32, hn::Load(kI32, indices + x));
     I32s sums[kPlanes];
-    for (I32s& sum : sums) sum = hn::Set(kI32, 1 << (kShift - 1));
-    for (int window = 0; window < windows; ++window) {
-      const int16_t* from = lines + *start++;
-      for (int p = 0; p < pairs; ++p, weights += 2 * kLanes, from += 2) {
-        const I16s both = hn::Load(kI16, weights);
-        for (int c = 0; c < kPlanes; ++c) {
-          const I32s loaded = hn::BitCast(kI32, hn::LoadU(kI16, from + c * line_stride));
-          sums[c] =
-              hn::Add(sums[c],
-                      multiply_pairs(hn::BitCast(kI16, hn::TableLookupLanes(loaded, index)), both));
-        }
+    for (I32s& sum : sums) sum = hn::Zero(kI32);
+    const int16_t* from = lines + *start++;
+    for (int p = 0; p < pairs; ++p, weights += 2 * kLanes, from += 2) {
+      const I16s both = hn::Load(kI16, weights);
+      for (int c = 0; c < kPlanes; ++c) {
+        const I32s loaded = hn::BitCast(kI32, hn::LoadU(kI16, from + c * line_stride));
+        sums[c] = hn::Add(
+            sums[c], multiply_pairs(hn::BitCast(kI16, hn::TableLookupLanes(loaded, index)), both));
       }
     }
-    for (int c = 0; c < kPlanes; ++c) {
-      hn::StoreU(hn::DemoteTo(kQuarterU8, hn::ShiftRight<kShift>(sums[c])), kQuarterU8, row[c] + x);
+    for (int c = 0; c < kPlanes; ++c) store_sums(sums[c], row[c] + x);
+  }
+}
+
+// Eight values for each 128-bit block, from the places in every fourth of `firsts`.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const int16_t* line, const int32_t* firsts) {
+  constexpr size_t kBlocks = hn::MaxLanes(Tag()) / 8;
+  if constexpr (kBlocks == 1) {
+    return hn::LoadU(tag, line + *firsts);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_blocks(half, line, firsts + 2 * kBlocks),
+                       load_blocks(half, line, firsts));
+  }
+}
+
+// Adds the two halves of each block, in lanes of `Tag`, of `a` and of `b` in turn.
+template <class Tag>
+HWY_INLINE I32s add_halves(Tag tag, I32s a, I32s b) {
+  const auto first = hn::BitCast(tag, a);
+  const auto second = hn::BitCast(tag, b);
+  return hn::Add(hn::BitCast(kI32, hn::InterleaveLower(tag, first, second)),
+                 hn::BitCast(kI32, hn::InterleaveUpper(tag, first, second)));
+}
+
+template <int kPlanes, int kPairs>
+HWY_INLINE void shrink_horizontally(const State& state, size_t line_stride, PlaneRow row) {
+  const int taps = 2 * (kPairs > 0 ? kPairs : state.pairs);
+  const int outputs = state.x.outputs();
+  const int16_t* const lines = state.lines.data();
+  const int32_t* const firsts = state.indices.data();
+  const int16_t* weights = state.weights.data();
+  for (int x = 0; x < outputs; x += kLanes, weights += taps * kLanes) {
+    I32s halves[2][kPlanes];
+    HWY_UNROLL(2)
+    for (int half = 0; half < 2; ++half) {
+      I32s sums[2][kPlanes];
+      HWY_UNROLL(2)
+      for (int i = 0; i < 2; ++i) {
+        for (I32s& sum : sums[i]) sum = hn::Zero(kI32);
+        const int vector = 2 * half + i;
+        for (int t = 0; t < taps; t += 8) {
+          const I16s eight = hn::Load(kI16, weights + (t + 2 * vector) * kLanes);
+          for (int c = 0; c < kPlanes; ++c) {
+            const I16s values = load_blocks(kI16, lines + c * line_stride + t, firsts + x + vector);
+            sums[i][c] = hn::Add(sums[i][c], multiply_pairs(values, eight));
+          }
+        }
+      }
+      for (int c = 0; c < kPlanes; ++c) halves[half][c] = add_halves(kI32, sums[0][c], sums[1][c]);
     }
+    for (int c = 0; c < kPlanes; ++c)
+      store_sums(add_halves(hn::ScalableTag<int64_t>(), halves[0][c], halves[1][c]), row[c] + x);
   }
 }
 
 template <int kPlanes>
 HWY_NOINLINE void resize_line(const State& state, size_t line_stride, const PlaneRow& row) {
+  if (!state.windowed) {
+    if (state.pairs == 4) return shrink_horizontally<kPlanes, 4>(state, line_stride, row);
+    if (state.pairs == 8) return shrink_horizontally<kPlanes, 8>(state, line_stride, row);
+    return shrink_horizontally<kPlanes, 0>(state, line_stride, row);
+  }
   switch (state.pairs) {
     case 2:
       return resize_horizontally<kPlanes, 2>(state, line_stride, row);
@@ -127,6 +186,18 @@ HWY_NOINLINE void resize_line(const State& state, size_t line_stride, const Plan
       return resize_horizontally<kPlanes, 3>(state, line_stride, row);
     default:
       return resize_horizontally<kPlanes, 0>(state, line_stride, row);
+  }
+}
+
+void round_line(const State& state, size_t line_stride, const PlaneRow& row) {
+  const I16s half = hn::Set(kI16, 1 << (kLineBits - 1));
+  for (int c = 0; c < kMaxChannels && row[c] != nullptr; ++c) {
+    const int16_t* line = state.lines.data() + c * line_stride;
+    uint8_t* out = row[c];
+    for (int x = 0, width = state.x.outputs(); x < width; x += kBytes / 2) {
+      const I16s levels = hn::ShiftRight<kLineBits>(hn::Add(hn::Load(kI16, line + x), half));
+      hn::StoreU(hn::DemoteTo(kHalfU8, levels), kHalfU8, out + x);
+    }
   }
 }
 
@@ -147,6 +218,8 @@ void resample(State& state, RowReader& reader, const Target& target) {
   const uint8_t** const rows = state.tap_rows.data();
   const PlaneRow output_row = state.output_row[0];
   const RowWriter writer(target);
+  constexpr std::array kResizers = {resize_line<1>, resize_line<2>, resize_line<3>, resize_line<4>};
+  const auto finish_line = state.x.keeps_pixels() ? round_line : kResizers[planes - 1];
 
   int rows_read = 0;
   int next_slot = 0;
@@ -167,7 +240,11 @@ void resample(State& state, RowReader& reader, const Target& target) {
     for (int c = 0; c < planes; ++c) {
       const size_t offset = c * state.source_rows.stride();
       int16_t* line = lines + c * line_stride;
-      if (pairs == 1) {
+      if (taps == 1) {
+        const uint8_t* from = rows[0] + offset;
+        for (int x = 0; x < width; x += kBytes / 2)
+          hn::Store(hn::ShiftLeft<kLineBits>(load_widened(from + x)), kI16, line + x);
+      } else if (pairs == 1) {
         resize_vertically<1>(rows, offset, filter.weights(y), pairs, width, line);
       } else if (pairs == 2) {
         resize_vertically<2>(rows, offset, filter.weights(y), pairs, width, line);
@@ -175,10 +252,7 @@ void resample(State& state, RowReader& reader, const Target& target) {
         resize_vertically<0>(rows, offset, filter.weights(y), pairs, width, line);
       }
     }
-    if (planes == 1) resize_line<1>(state, line_stride, output_row);
-    if (planes == 2) resize_line<2>(state, line_stride, output_row);
-    if (planes == 3) resize_line<3>(state, line_stride, output_row);
-    if (planes == 4) resize_line<4>(state, line_stride, output_row);
+    finish_line(state, line_stride, output_row);
     writer.write(y, output_row);
   }
 }

@@ -27,11 +27,10 @@ class Resampler {
 
     // The filter `x`, laid out for vectors of `lanes` outputs; see resampler.cc.
     int lanes = 0;
-    int windows = 0;
+    bool windowed = false;
     int pairs = 0;
-    std::vector<int> bases;   // Of each vector: its lowest pair.
-    std::vector<int> starts;  // Of each window: its first pixel.
-    Scratch<int32_t> indices;
+    std::vector<int> starts;   // Of each window: its first pixel.
+    Scratch<int32_t> indices;  // Of each output: its first pair in the window, or its first pixel.
     Scratch<int16_t> weights;
   };
 

@@ -28,7 +28,7 @@ void WidePass::run(const uint8_t* pixels, DType dtype, const ImagePlan::Pass& pa
     line_.assign(x_.source_size() * channels, 0);
     for (int t = 0; t < y_.taps(y); ++t) {
       const size_t row = y_.source_begin() + y_.first(y) + t;
-      const size_t offset = (row * pass.source.width + x_.source_begin()) * channels;
+      const size_t offset = (row * pass.effected.width + x_.source_begin()) * channels;
       const float weight = kUnit * static_cast<float>(y_.weights(y)[t]);
       (integers ? add_row<uint16_t> : add_row<float>)(pixels, offset, weight, line_);
     }

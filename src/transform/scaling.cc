@@ -1,38 +1,25 @@
 #include <algorithm>
 
-#include "base/fail.h"
-#include "transform/parameters.h"
+#include "transform/types.h"
 
 namespace headrace::transforms {
 namespace {
 
-void check_dtype(std::string_view transform, DType dtype) {
-  if (!is_float(dtype) || dtype == DType::kFloat64) {
-    fail_argument("{}: dtype must be float32, float16 or bfloat16, not {}", transform,
-                  name_of(dtype));
-  }
+void to_float(Declaration& d) {
+  d.about("Converts to floats. Integers are scaled to 0 to 1, and floats keep their scale.");
+  const DType dtype = d("dtype", types::float_dtype(), "float32");
+  d.plans(kRecolors, [=](ImagePlan& image, Random& /*random*/) { image.to_float(dtype); });
 }
 
-}  // namespace
-
-TransformPtr to_float(DType dtype) {
-  check_dtype("ToFloat", dtype);
-  return make_transform("ToFloat", Cacheable::kNo,
-                        [=](ImagePlan& image, Random& /*random*/) { image.to_float(dtype); });
-}
-
-TransformPtr normalize(const std::vector<double>& mean, const std::vector<double>& deviation,
-                       DType dtype) {
-  constexpr std::string_view kName = "Normalize";
-  check_dtype(kName, dtype);
-  const PerChannel means(kName, "mean", mean);
-  const PerChannel deviations(kName, "std", deviation);
-  if (std::ranges::find(deviation, 0.0) != deviation.end()) {
-    fail_argument("Normalize: std must not be zero");
-  }
-  return make_transform(kName, Cacheable::kNo, [=](ImagePlan& image, Random& /*random*/) {
-    Color bias = means.for_image(image);
-    Color gain = deviations.for_image(image);
+void normalize(Declaration& d) {
+  d.about("Does as ToFloat, then subtracts `mean` and divides by `std`.");
+  const PerChannel means = d("mean", types::per_channel());
+  const PerChannel deviations = d("std", types::per_channel());
+  const DType dtype = d("dtype", types::float_dtype(), "float32");
+  d.require(std::ranges::count(deviations.values, 0.0) == 0, "std must not be zero");
+  d.plans(kRecolors, [=](ImagePlan& image, Random& /*random*/) {
+    Color bias = means.for_image(image, "mean");
+    Color gain = deviations.for_image(image, "std");
     for (size_t c = 0; c < gain.size(); ++c) {
       gain[c] = 1 / gain[c];
       bias[c] *= -gain[c];
@@ -41,5 +28,9 @@ TransformPtr normalize(const std::vector<double>& mean, const std::vector<double
     image.rescale(gain, bias);
   });
 }
+
+}  // namespace
+
+Family scaling() { return {"Floats", {{"ToFloat", to_float}, {"Normalize", normalize}}}; }
 
 }  // namespace headrace::transforms

@@ -28,9 +28,11 @@ class LoaderTest : public ::testing::Test {
     options_.with_index = true;
     options_.threads = 4;
     options_.seek_cache.folder = folder_.path() / "cache";
-    options_.phases = {{{"image",
-                         {transforms::resize_shorter(40), transforms::random_resized_crop({24, 24}),
-                          transforms::normalize({0.5}, {0.25})}}}};
+    options_.phases = {
+        {{"image",
+          {make_transform("Resize", {{"size", 40}}),
+           make_transform("RandomResizedCrop", {{"size", 24}}), make_transform("RandAugment"),
+           make_transform("Normalize", {{"mean", 0.5}, {"std", 0.25}})}}}};
   }
 
   static std::string name_of_row(int row) {

@@ -25,7 +25,9 @@ ImagePlan random_plan(Random& random, Size size, int channels, DType dtype) {
         plan.flip_horizontally();
         break;
       case 2:
-        plan.pad({width % 9, height % 9, width % 7, height % 7}, {1, 2, 3, 4});
+        plan.frame({-(width % 9), -(height % 9), plan.size().width + width % 17,
+                    plan.size().height + height % 17},
+                   {{1, 2, 3, 4}, 0, static_cast<PaddingMode>(random.below(4))});
         break;
       case 3:
         plan.fill(random_box(random, plan.size()), {9, 8, 7, 6});
@@ -72,7 +74,7 @@ TEST(Render, TheUsualRecipeIsOnePass) {
   plan.reset({500, 375}, 3, DType::kUint8, Orientation::from_exif(6));
   plan.crop({10, 20, 300, 200});
   plan.resize(256, 256, Interpolation::kBilinear);
-  plan.pad({4, 4, 4, 4}, {});
+  plan.frame({-4, -4, 264, 264}, {});
   plan.crop({1, 2, 224, 224});
   plan.flip_horizontally();
   plan.fill({5, 5, 16, 16}, {});

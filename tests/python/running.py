@@ -52,3 +52,11 @@ def torchrun(processes, script, *arguments):
     launch = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
     loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     return run(["env", "GLOO_SOCKET_IFNAME=lo", *launch, *loopback, script, *arguments])
+
+
+def one(pixels, transform, **options):
+    return transformed(hr.from_arrays(image=np.asarray(pixels)[None]), transform, **options)[0]
+
+
+def copies(pixels, count):
+    return hr.from_arrays(image=np.broadcast_to(pixels, (count, *pixels.shape)))

@@ -1,4 +1,5 @@
 import gzip
+import json
 import re
 import struct
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from pictures import picture
 from running import run, torchrun
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
@@ -44,3 +46,19 @@ def test_resnet_resumes_to_the_weights_of_an_unbroken_run(folder, tmp_path):
     assert resumed["loader"] == unbroken["loader"]
     for name, weights in unbroken["model"].items():
         assert torch.equal(resumed["model"][name], weights), name
+
+
+def test_detection_trains_on_images_of_unequal_size(tmp_path):
+    images, notes = [], []
+    for i in range(4):
+        picture(70 + 9 * i, 90 - 7 * i, i).save(tmp_path / f"{i}.jpg")
+        images.append({"id": i, "file_name": f"{i}.jpg"})
+        notes += [
+            {"image_id": i, "category_id": 1 + k, "bbox": [9 * k, 20, 30, 25]} for k in range(i)
+        ]
+    (tmp_path / "set.json").write_text(json.dumps({"images": images, "annotations": notes}))
+    small = ["--epochs", 3, "--size", 64]
+    output = run([sys.executable, EXAMPLES / "detection.py", tmp_path / "set.json", *small])
+    losses = [float(loss) for loss in re.findall(r"loss ([\d.]+)", output)]
+    assert len(losses) == 3
+    assert losses[-1] < losses[0]

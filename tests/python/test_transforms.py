@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import distance, picture, upright
 from PIL import Image
-from running import transformed
+from running import copies, one, transformed
 from scipy import stats
 from torchvision.transforms import v2
 
@@ -15,14 +15,6 @@ from headrace import transforms as T
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 TOLERANCE = {"nearest": 0, "bilinear": 1, "bicubic": 2}
 sides = st.one_of(st.integers(1, 40), st.integers(1, 400))
-
-
-def one(pixels, transform, **options):
-    return transformed(hr.from_arrays(image=np.asarray(pixels)[None]), transform, **options)[0]
-
-
-def copies(pixels, count):
-    return hr.from_arrays(image=np.broadcast_to(pixels, (count, *pixels.shape)))
 
 
 def coordinates(height, width):
@@ -216,44 +208,3 @@ def test_arrays_without_a_channel_axis_are_gray_images():
     digits = np.random.default_rng(3).integers(0, 256, (4, 28, 28), np.uint8)
     loader = hr.Loader(hr.from_arrays(image=digits), 4, transform=[T.ToFloat()])
     assert np.allclose(next(iter(loader))["image"], digits[:, None] / 255)
-
-
-@pytest.mark.parametrize(
-    ("make", "message"),
-    [
-        (lambda: T.Resize(0), "Resize: size must be at least 1"),
-        (lambda: T.Resize(2.5), "Resize: size must be an integer"),
-        (lambda: T.Resize(10**6), "Resize: size must be positive and at most"),
-        (lambda: T.Resize(8, max_size=8), "must be larger"),
-        (lambda: T.Resize(8, "lanczos"), "interpolation must be one of"),
-        (lambda: T.Resize(8, antialias=False), "always antialiases"),
-        (lambda: T.CenterCrop((1, 2, 3)), "CenterCrop: size must be one number or"),
-        (lambda: T.RandomResizedCrop(8, scale=(1, 0.5)), "scale must be positive and in order"),
-        (lambda: T.RandomResizedCrop(8, ratio=(0, 1)), "ratio must be positive"),
-        (lambda: T.RandomCrop(8, padding=-1), "padding must be at least 0"),
-        (lambda: T.RandomCrop(8, padding_mode="wrap"), "padding_mode must be one of"),
-        (lambda: T.RandomHorizontalFlip(float("nan")), "p must be from 0 to 1"),
-        (lambda: T.Normalize(0, 0), "std must not be zero"),
-        (lambda: T.ToFloat("int8"), "dtype must be float32"),
-    ],
-)
-def test_a_bad_parameter_is_an_error_at_once(make, message):
-    with pytest.raises(hr.Error, match=message):
-        make()
-
-
-@pytest.mark.parametrize(
-    ("transform", "message"),
-    [
-        ([T.Normalize((0, 0), (1, 1))], "Normalize: mean has 2 values, but the image has 3"),
-        ([T.Cutout(4, fill=300)], "Cutout: fill must be from 0 to 255"),
-        ([T.ToFloat(), T.Cutout(4), T.Resize(9)], "Resize: it cannot follow"),
-        ([T.ToFloat], "call it first"),
-        (["flip"], "takes transforms and callables"),
-        ({"path": [T.ToFloat()]}, "column 'path' holds text"),
-        ({"img": [T.ToFloat()]}, "no column 'img'"),
-    ],
-)
-def test_a_list_that_cannot_work_fails_when_the_loader_is_made(images, transform, message):
-    with pytest.raises(hr.Error, match=message):
-        hr.Loader(images, 2, transform=transform)

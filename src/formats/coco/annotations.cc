@@ -39,6 +39,8 @@ class CocoParser {
         for (json::value image : field.value().get_array()) read_image(image);
       } else if (field.key() == "annotations") {
         for (json::value annotation : field.value().get_array()) read_annotation(annotation);
+      } else if (field.key() == "categories" && field.value().type() == json::json_type::array) {
+        for (json::value category : field.value().get_array()) read_category(category);
       }
     }
     if (!has_images) fail_data("it has no \"images\"");
@@ -119,6 +121,23 @@ class CocoParser {
     all_.file_names.end_row();
   }
 
+  // The names are of use only if all categories that have any agree.
+  void read_category(json::value category) {
+    json::array names;
+    if (category.type() != json::json_type::object ||
+        category["keypoints"].get(names) != simdjson::SUCCESS)
+      return;
+    RaggedBuilder<char> own;
+    for (json::value name : names) {
+      if (name.type() != json::json_type::string) return;
+      std::ranges::copy(std::string_view(name), std::back_inserter(own.items));
+      own.end_row();
+    }
+    if (own.items.empty()) return;
+    const bool agrees = !std::exchange(has_named_, true) || own.items == all_.keypoint_names.items;
+    all_.keypoint_names = agrees ? own : RaggedBuilder<char>();
+  }
+
   void read_annotation(json::value value) {
     Note note;
     offset_ = note.offset = offset_of(value.raw_json_token());
@@ -178,6 +197,7 @@ class CocoParser {
   std::vector<Note> notes_;
   std::vector<float> points_;
   size_t most_numbers_ = 0;
+  bool has_named_ = false;
 };
 
 }  // namespace
@@ -212,6 +232,7 @@ void CocoAnnotations::write(Bytes& out) const {
   objects.write(out);
   captions.write(out);
   put_array(out, keypoints);
+  keypoint_names.write(out);
 }
 
 CocoAnnotations CocoAnnotations::read(WireReader& in) {
@@ -221,6 +242,7 @@ CocoAnnotations CocoAnnotations::read(WireReader& in) {
   all.objects.append(in);
   all.captions.append(in);
   all.keypoints = in.array<float>();
+  all.keypoint_names.append(in);
   in.require(all.objects.offsets.size() == all.images.size() + 1 &&
                  all.file_names.offsets.size() == all.images.size() + 1,
              "its index does not fit its images");

@@ -26,6 +26,7 @@ struct CocoAnnotations {
   RaggedBuilder<Object> objects;
   RaggedBuilder<char> captions;  // A JSON list for each image, or no row at all.
   std::vector<float> keypoints;  // Three numbers for each point, and equally many for each object.
+  RaggedBuilder<char> keypoint_names;
 
   // Throws an Error with the file and the offset.
   static CocoAnnotations parse(ByteView json, const std::string& path);

@@ -135,6 +135,18 @@ Column box_column(const Annotations& all, const OpenOptions& options) {
       });
 }
 
+std::vector<std::string> keypoint_names(const CocoAnnotations& all, int64_t points,
+                                        const OpenOptions& options) {
+  const auto given = options.schema.find("keypoints");
+  if (given != options.schema.end() && !given->second.names.empty()) return given->second.names;
+  std::vector<std::string> names(all.keypoint_names.offsets.size() - 1);
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::span<const char> name = all.keypoint_names.row(static_cast<int64_t>(i));
+    names[i].assign(name.begin(), name.end());
+  }
+  return std::ssize(names) == points ? names : std::vector<std::string>();
+}
+
 Dataset coco_dataset(const InputFile& file, const Bytes& bytes, const OpenOptions& options) {
   WireReader index(bytes, file.path);
   PlainBytes text(file, index);
@@ -163,7 +175,7 @@ Dataset coco_dataset(const InputFile& file, const Bytes& bytes, const OpenOption
   }
   if (!objects.empty() && !all->keypoints.empty()) {
     const Shape shape{Shape::kRagged, std::ssize(all->keypoints) / std::ssize(objects) / 3, 3};
-    columns.push_back({"keypoints", Field::keypoints(),
+    columns.push_back({"keypoints", Field::keypoints(keypoint_names(*all, shape[1], options)),
                        ragged_source({Value::Kind::kArray,
                                       DType::kFloat32,
                                       shape,

@@ -111,7 +111,7 @@ Field as_made(const Field& field) {
     case Field::Kind::kMask:
       return Field::mask(field.dtype);
     case Field::Kind::kKeypoints:
-      return Field::keypoints();
+      return Field::keypoints(field.names);
     default:
       return {.kind = field.kind};
   }

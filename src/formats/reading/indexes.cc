@@ -15,7 +15,7 @@
 namespace headrace {
 namespace {
 
-constexpr uint64_t kIndexVersion = 1;
+constexpr uint64_t kIndexVersion = 2;
 
 class IndexShelf {
  public:

@@ -1,4 +1,4 @@
-#include "dataset/numbers.h"
+#include "base/numbers.h"
 
 #include <limits>
 
@@ -40,14 +40,21 @@ void with_type(DType dtype, const Action& action) {
 
 }  // namespace
 
-// Through long double, which holds every number of the other types.
+// Tokens are simply widened. The rest go through long double, which holds every number.
 Value cast_numbers(const Value& array, DType dtype) {
   if (array.dtype == dtype) return array;
+  Value result = Value::allocate(Value::Kind::kArray, dtype, array.shape);
+  if (dtype == DType::kInt64 && !is_float(array.dtype) && array.dtype != DType::kUint64) {
+    with_type(array.dtype == DType::kBool ? DType::kUint8 : array.dtype, [&]<class From>(From) {
+      if constexpr (std::is_integral_v<From>)
+        std::ranges::copy(array.as<From>(), result.writable<int64_t>());
+    });
+    return result;
+  }
   std::vector<long double> numbers;
   with_type(array.dtype == DType::kBool ? DType::kUint8 : array.dtype, [&]<class From>(From) {
     numbers.assign(array.as<From>().begin(), array.as<From>().end());
   });
-  Value result = Value::allocate(Value::Kind::kArray, dtype, array.shape);
   with_type(dtype, [&]<class To>(To) {
     std::ranges::transform(numbers, result.writable<To>(), [&](long double number) {
       using Limits = std::numeric_limits<To>;

@@ -82,7 +82,7 @@ test-threads: test-tools
 	cmake -S . -B build/threads $(CLANG_BUILD) -DHEADRACE_SANITIZE=thread \
 	  -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only -DHWY_COMPILE_ONLY_STATIC'
 	ninja -C build/threads -j $(JOBS) --quiet
-	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache|Writer|ReadAhead'
+	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache|Writer|ReadAhead|Pipeline|Ingest'
 
 fuzz: address-build
 	build/address/fuzz/write_jpeg_seeds build/jpeg-corpus
@@ -124,4 +124,5 @@ bench: test-build minio
 	$(BIN)/python bench/run_formats.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
 	$(BIN)/python bench/run_transforms.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA) \
 	  $${COCO:+--coco "$$COCO"}
+	$(BIN)/python bench/run_scale.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
 	$(BIN)/python bench/figures.py --photos "$$PHOTOS" --data $(BENCH_DATA)

@@ -95,6 +95,7 @@ def make(name: str, root: Path, photo_folder: Path) -> Path:
     tiny = (_encoded(Image.open(p).convert("RGB").resize((32, 32)), quality=90) for p in photos)
     makers: dict[str, Callable[[Path], None]] = {
         "photos": lambda to: write_copies(to, (p.read_bytes() for p in photos), FILES),
+        "some": lambda to: write_copies(to, (p.read_bytes() for p in photos), 1024),
         "noise": lambda to: write_copies(to, _noise(FILES, 256), FILES),
         "small": lambda to: write_copies(to, _noise(500, 250), 50_000),
         "large": lambda to: write_copies(to, _mosaics(photos), LARGE_FILES),

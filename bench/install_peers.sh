@@ -58,6 +58,11 @@ install_augment() {
   "$root/augment/bin/pip" install -q albumentations transformers
 }
 
+install_img2dataset() {
+  create img2dataset
+  "$root/img2dataset/bin/pip" install -q img2dataset
+}
+
 install_tensorflow() {
   create tensorflow
   "$root/tensorflow/bin/pip" install -q tensorflow-cpu
@@ -69,7 +74,7 @@ install_petastorm() {
   "$root/petastorm/bin/pip" install -q petastorm 'pyarrow<13' 'pandas<2.2' 'numpy<2'
 }
 
-for name in torch dali ffcv stores mosaic datasets augment tensorflow petastorm; do
+for name in torch dali ffcv stores mosaic datasets augment img2dataset tensorflow petastorm; do
   if [[ ! -e $root/$name/installed ]]; then
     "install_$name"
     touch "$root/$name/installed"

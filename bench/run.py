@@ -1,9 +1,12 @@
 """Times Headrace beside its peers, each in a process of its own, and prints the ratios."""
 
 import argparse
+import fcntl
 import itertools
 import json
 import os
+import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -71,6 +74,15 @@ def contestants(work: Work) -> list[Contestant]:
 
 def is_offline() -> bool:
     return "HEADRACE_BENCH_OFFLINE" in os.environ
+
+
+def stay_on_loopback() -> None:
+    """Starts the program anew in a network of its own, which its servers and clients share."""
+    if not is_offline():
+        os.execvp(OFFLINE[0], [*OFFLINE, sys.executable, *sys.argv])
+    set_flags, up = 0x8914, 0x1
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
 
 
 def run_script(python: Path, script: str, arguments: list[Any], scratch: Path) -> dict[str, Any]:

@@ -1,10 +1,7 @@
 """Times first epochs from MinIO behind a delay, beside the streaming loaders."""
 
-import fcntl
 import json
 import os
-import socket
-import struct
 import sys
 import tempfile
 from pathlib import Path
@@ -12,7 +9,7 @@ from typing import Any
 
 import datasets
 import delay_proxy
-from run import CORES, OFFLINE, is_offline, parse_options, run_script
+from run import CORES, parse_options, run_script, stay_on_loopback
 from works import image_files
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/python"))
@@ -29,17 +26,9 @@ STORES: dict[str, tuple[str | None, dict[str, Any], list[dict[str, Any]]]] = {
 }
 
 
-def raise_loopback() -> None:
-    set_flags, up = 0x8914, 0x1
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
-
-
 def main() -> None:
     options = parse_options(__doc__, ["photos"])
-    if not is_offline():
-        os.execvp(OFFLINE[0], [*OFFLINE, sys.executable, *sys.argv])
-    raise_loopback()
+    stay_on_loopback()
     source = datasets.make("photos", options.data, options.photos)
     count = str(len(image_files(source)))
     keys = {"ACCESS_KEY_ID": servers.KEY_ID, "SECRET_ACCESS_KEY": servers.SECRET}

@@ -42,8 +42,8 @@ WORKS = {
 # erasing, and MixUp or CutMix. "simclr": two views, each cropped, flipped, jittered, grayed and
 # blurred. "detection": RandomResizedCrop and flip, with boxes and labels.
 RECIPES = {
-    "resnet": Work("photos", "resnet", 176),
-    "simclr": Work("photos", "simclr", 224),
+    "resnet": Work("some", "resnet", 176),
+    "simclr": Work("some", "simclr", 224),
     "detection": Work("detection", "detection", 416),
 }
 CLASSES = 1000

@@ -7,6 +7,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <string>
@@ -92,6 +93,10 @@ ProgressCallback reporting_to(const nb::callable& show);
 // Throws the Error that a Python exception stands for. Call it with the GIL, while that is handled.
 [[noreturn]] void rethrow_as_error(const nb::python_error& error);
 
+// Plain values, which any process can pickle or store.
+using PartTuples = std::vector<std::tuple<std::string, int64_t, uint64_t, uint32_t, uint64_t>>;
+PartTuples as_tuples(const Part& part);
+
 void bind_errors();
 void bind_values(nb::module_& module);
 void bind_location(nb::module_& module);
@@ -99,6 +104,8 @@ void bind_dataset(nb::module_& module);
 void bind_input(nb::module_& module);
 void bind_transforms(nb::module_& module);
 void bind_loader(nb::module_& module);
+void bind_pipeline(nb::module_& module);
 void bind_writer(nb::module_& module);
+void bind_ingest(nb::module_& module);
 
 }  // namespace headrace::python

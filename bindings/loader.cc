@@ -1,5 +1,3 @@
-#include <nanobind/stl/tuple.h>
-
 #include "bindings.h"
 
 namespace headrace::python {
@@ -137,6 +135,21 @@ void bind_options(nb::module_& module) {
       .def_rw("threads", &LoaderOptions::threads)
       .def_rw("memory", &LoaderOptions::memory)
       .def_rw("cache_in_memory", &LoaderOptions::cache_in_memory)
+      .def(
+          "allocate_with",
+          [](LoaderOptions& self, const nb::callable& allocate) {
+            self.allocator = [allocate = share(allocate)](size_t size) {
+              const nb::gil_scoped_acquire gil;
+              try {
+                const auto array = share(nb::cast<nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig>>(
+                    (*allocate)(size), false));
+                return std::shared_ptr<uint8_t>(array, array->data());
+              } catch (const nb::python_error& error) {
+                rethrow_as_error(error);
+              }
+            };
+          },
+          "The callable gets a size, and returns an array of so many bytes.")
       .def("use_cache_of", [](LoaderOptions& self, const Location& place, bool its_folder) {
         self.seek_cache = {(its_folder ? place.cache() : self.seek_cache).folder,
                            place.cache().size, place.cache().owner};
@@ -238,8 +251,10 @@ void bind_loader(nb::module_& module) {
       .def_prop_ro("steps", [](const PyPass& self) { return self.pass.steps(); })
       .def(
           "take_host_work", [](PyPass& self) { return self.pass.take_host_work(); }, ReleaseGil())
-      .def("finish_host_work", [](PyPass& self) { self.pass.finish_host_work(); })
-      .def("interrupt", [](PyPass& self) { self.pass.interrupt(); })
+      .def(
+          "finish_host_work", [](PyPass& self) { self.pass.finish_host_work(); }, ReleaseGil())
+      .def(
+          "interrupt", [](PyPass& self) { self.pass.interrupt(); }, ReleaseGil())
       .def("batch_key", [](const PyPass& self, int64_t step) { return self.pass.batch_key(step); })
       .def("transform_batch", &transform_batch)
       .def("share", [](PyPass& self, int index, int count) { self.pass.share(index, count); })

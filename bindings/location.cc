@@ -1,4 +1,3 @@
-#include <nanobind/stl/tuple.h>
 #include <unistd.h>
 
 #include "bindings.h"

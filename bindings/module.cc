@@ -38,7 +38,9 @@ NB_MODULE(_native, module) {
   python::bind_input(module);
   python::bind_transforms(module);
   python::bind_loader(module);
+  python::bind_pipeline(module);
   python::bind_writer(module);
+  python::bind_ingest(module);
 
   module.def("simd_targets", &simd_targets);
   module.def("use_simd_target", [](const std::string& name) { use_simd_target(name); });

@@ -1,5 +1,3 @@
-#include <nanobind/stl/tuple.h>
-
 #include "bindings.h"
 
 namespace headrace::python {
@@ -19,10 +17,42 @@ ValueColumn cells(const ColumnSpec& column, nb::handle values) {
   return result;
 }
 
+void bind_assembly(nb::module_& module) {
+  nb::class_<Assembly::Ticket>(module, "Ticket")
+      .def(nb::init<Location, Schema, std::string>())
+      .def_ro("schema", &Assembly::Ticket::schema, nb::rv_policy::copy)
+      .def_ro("name", &Assembly::Ticket::name);
+  nb::class_<Assembly>(module, "Assembly")
+      .def_static("create", &Assembly::create, ReleaseGil())
+      .def_static("append", &Assembly::append, ReleaseGil())
+      .def("ticket", &Assembly::ticket, nb::rv_policy::copy)
+      .def(
+          "commit",
+          [](Assembly& self, const PartTuples& shards) {
+            Part part(shards.size());
+            std::ranges::transform(shards, part.begin(), [](const auto& shard) {
+              const auto& [name, rows, offset, size, checksum] = shard;
+              return WrittenShard{name, rows, offset, size, checksum};
+            });
+            return self.commit(part);
+          },
+          ReleaseGil())
+      .def("abort", &Assembly::abort, ReleaseGil());
+}
+
+nb::typed<nb::list, nb::any> skipped_in(const Converted& result) {
+  nb::typed<nb::list, nb::any> skipped;
+  for (const SampleError& error : result.skipped) skipped.append(to_python(error));
+  return skipped;
+}
+
 void bind_row_writer(nb::module_& module) {
   nb::class_<Writer>(module, "Writer")
       .def_static("create", &Writer::create, ReleaseGil())
       .def_static("append", &Writer::append, ReleaseGil())
+      .def_static("part_of", &Writer::part_of, ReleaseGil())
+      .def(
+          "finish_part", [](Writer& self) { return as_tuples(self.finish_part()); }, ReleaseGil())
       .def("schema", &Writer::schema, nb::rv_policy::copy)
       .def(
           "add_row",
@@ -67,11 +97,16 @@ void bind_convert(nb::module_& module) {
                     bool skip_errors, int threads, const nb::callable& progress) {
         const ConvertOptions options{write,   std::move(compression), reencoding, skip_errors,
                                      threads, reporting_to(progress)};
-        const Converted result = without_gil([&] { return convert(dataset, path, options); });
-        nb::typed<nb::list, nb::any> skipped;
-        for (const SampleError& error : result.skipped) skipped.append(to_python(error));
-        return skipped;
+        return skipped_in(without_gil([&] { return convert(dataset, path, options); }));
       });
+  module.def("convert_part", [](const Dataset& dataset, int64_t begin, int64_t end,
+                                const Assembly::Ticket& assembly, const WriteOptions& write,
+                                const Reencoding& reencoding, bool skip_errors, int threads) {
+    const ConvertOptions options{write, {}, reencoding, skip_errors, threads, {}};
+    const Converted result =
+        without_gil([&] { return convert_part(dataset, begin, end, assembly, options); });
+    return std::pair(as_tuples(result.part), skipped_in(result));
+  });
 }
 
 void bind_versions(nb::module_& module) {
@@ -118,6 +153,14 @@ void bind_versions(nb::module_& module) {
 
 }  // namespace
 
+PartTuples as_tuples(const Part& part) {
+  PartTuples tuples;
+  tuples.reserve(part.size());
+  for (const auto& [name, rows, offset, size, checksum] : part)
+    tuples.emplace_back(name, rows, offset, size, checksum);
+  return tuples;
+}
+
 void bind_writer(nb::module_& module) {
   nb::enum_<Compression>(module, "Compression")
       .value("raw", Compression::kRaw)
@@ -126,9 +169,11 @@ void bind_writer(nb::module_& module) {
   nb::class_<ColumnSpec>(module, "ColumnSpec")
       .def(nb::init<std::string, Field, Compression>())
       .def_ro("name", &ColumnSpec::name)
-      .def_ro("field", &ColumnSpec::field);
+      .def_ro("field", &ColumnSpec::field)
+      .def_ro("compression", &ColumnSpec::compression);
   nb::class_<WriteOptions>(module, "WriteOptions").def(nb::init<bool, uint64_t>());
 
+  bind_assembly(module);
   bind_row_writer(module);
   bind_convert(module);
   bind_versions(module);

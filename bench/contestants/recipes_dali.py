@@ -5,6 +5,7 @@ from typing import Any
 
 from nvidia.dali import fn, pipeline_def, types
 from nvidia.dali.auto_aug import trivial_augment
+from nvidia.dali.pipeline import do_not_convert
 from works import Work
 
 from . import Epochs
@@ -71,7 +72,7 @@ def prepare(work: Work, folder: Path, threads: int, fast_idct: bool) -> Epochs:
     def graph() -> Any:
         if work.recipe == "detection":
             return _detection(work, folder, decoding)
-        files, labels = read(folder)
+        files, labels = do_not_convert(read)(folder)
         return *(_view(work, files, decoding) for _ in range(1 + (work.recipe == "simclr"))), labels
 
     return epochs_of(graph(), work)

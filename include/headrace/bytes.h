@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <new>
 #include <span>
@@ -13,6 +14,9 @@
 namespace headrace {
 
 using ByteView = std::span<const uint8_t>;
+
+// Gives memory of some size, aligned to 64 bytes. Any thread may call it, and let go of the result.
+using Allocator = std::function<std::shared_ptr<uint8_t>(size_t size)>;
 
 inline ByteView bytes_of(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};

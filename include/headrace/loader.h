@@ -43,6 +43,8 @@ struct LoaderOptions {
   uint64_t memory = 0;
   bool cache_in_memory = false;
   CacheOptions seek_cache;
+  // If set, it supplies the large buffers of batches, such as pinned ones. They are reused.
+  Allocator allocator;
 };
 
 // The cores that this process may use, by its affinity and its cgroup, shared among the ranks of

@@ -23,6 +23,48 @@ struct WriteOptions {
   uint64_t shard_bytes = uint64_t{256} << 20;
 };
 
+struct WrittenShard {
+  std::string name;
+  int64_t rows = 0;
+  uint64_t footer_offset = 0;
+  uint32_t footer_size = 0;
+  uint64_t footer_checksum = 0;
+};
+// Rows that are stored, but belong to no version yet.
+using Part = std::vector<WrittenShard>;
+
+// One commit whose rows other processes write, on any machine that reaches the same path. Each try
+// at a part has files of its own, and only the parts that `commit` is given count. So a writer may
+// die, or be run twice.
+class Assembly {
+ public:
+  // What a writer needs.
+  struct Ticket {
+    Location location;
+    Schema schema;
+    std::string name;
+  };
+
+  // As for Writer. With a `name`, a later run of that name may commit the parts of an earlier one.
+  static Assembly create(const Location& location, Schema schema, const std::string& name = {});
+  static Assembly append(const Location& location);
+
+  Assembly(Assembly&&) noexcept;
+  Assembly& operator=(Assembly&&) = delete;
+  ~Assembly();
+
+  [[nodiscard]] const Ticket& ticket() const;
+  // Takes the parts end to end. Both end the assembly.
+  int64_t commit(const Part& shards);
+  void abort();
+
+ private:
+  struct State;
+  explicit Assembly(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
 // Use it from one thread at a time. Many writers may append to one data set at once. Rows that are
 // not committed when it is destroyed are discarded.
 class Writer {
@@ -30,6 +72,8 @@ class Writer {
   // Refuses a path that holds anything but the remains of a writer that never committed.
   static Writer create(const Location& location, Schema schema, const WriteOptions& options = {});
   static Writer append(const Location& location, const WriteOptions& options = {});
+  // It ends with `finish_part` in place of `commit`.
+  static Writer part_of(const Assembly::Ticket& assembly, const WriteOptions& options = {});
 
   Writer(Writer&&) noexcept;
   Writer& operator=(Writer&&) = delete;
@@ -45,6 +89,7 @@ class Writer {
 
   // Makes the rows so far a version. If there are none, the version is the one before.
   int64_t commit();
+  Part finish_part();
   // Discards the rows so far. The writer commits nothing more.
   void abort();
 
@@ -85,7 +130,7 @@ struct ConvertOptions {
 
 struct Converted {
   int64_t rows = 0;
-  int64_t reused_rows = 0;  // From a run that was cut off.
+  Part part;  // From `convert_part`.
   std::vector<SampleError> skipped;
 };
 
@@ -93,6 +138,9 @@ struct Converted {
 // whose sources have not changed.
 Converted convert(const Dataset& dataset, const Location& location,
                   const ConvertOptions& options = {});
+// Copies rows [begin, end) for an assembly, whose schema is theirs and says how to compress them.
+Converted convert_part(const Dataset& dataset, int64_t begin, int64_t end,
+                       const Assembly::Ticket& assembly, const ConvertOptions& options = {});
 
 // An array of height x width x 1 to 4 channels of uint8, as the bytes of a PNG file.
 Value encode_png(const Value& image);

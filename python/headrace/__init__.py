@@ -24,8 +24,11 @@ from ._fields import (
     Tensor,
     Text,
 )
+from ._ingest import ingest_urls
 from ._loader import Loader
 from ._open import from_arrays, from_arrow, from_python, open
+from ._pipeline import Pipeline
+from ._spark import from_spark
 from ._versions import add_column, delete_rows, gc, history, verify
 from ._writer import Writer, append, create
 
@@ -45,6 +48,7 @@ __all__ = [
     "Loader",
     "Mask",
     "Object",
+    "Pipeline",
     "PoorMixWarning",
     "SampleError",
     "SkippedSampleWarning",
@@ -61,8 +65,10 @@ __all__ = [
     "from_arrays",
     "from_arrow",
     "from_python",
+    "from_spark",
     "gc",
     "history",
+    "ingest_urls",
     "open",
     "transforms",
     "verify",

@@ -40,7 +40,8 @@ class _Column:
             kind = pa.from_numpy_dtype(self._dtype)
             for extent in reversed(self._shape):
                 kind = pa.list_(kind, extent) if extent > 0 else pa.large_list(kind)
-        notes = {"classes": json.dumps(native.names)} if native.names else None
+        labels = isinstance(field, _fields.ClassLabel) and native.names
+        notes = {"classes": json.dumps(native.names)} if labels else None
         self.field = pa.field(name, kind, metadata=notes)
 
     def read(self, dataset: Dataset) -> Any:

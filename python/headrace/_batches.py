@@ -55,21 +55,32 @@ class BatchForm:
                 arrays[name] = rows if listed else rows[0]
         return {**columns, **self.for_batch_transform(apply(arrays, images), images)}
 
-    def for_user(self, columns: dict[str, Any], images: set[str]) -> Any:
-        convert = self._convert
+    def for_user(
+        self,
+        columns: dict[str, Any],
+        images: set[str],
+        convert: Callable[[str, Any], Any] | None = None,
+    ) -> Any:
+        """`convert` takes the name and the value of a column, in place of the framework."""
+        names, result = self._names, {}
+        for name, value in columns.items():
+            if names is None or name.partition(_native.VIEW_MARK)[0] in names:
+                value = self._arranged(value, name in images)
+                result[name] = (
+                    convert(name, value)
+                    if convert
+                    else _frameworks.convert_column(value, self._convert)
+                )
         if self._views:
-            columns = {name: self._arranged(v, name in images) for name, v in columns.items()}
-            columns, images = _with_views_listed(columns), set()
-        for name in self._names or ():
-            if name not in columns:
-                raise ColumnError(f"as_tuple names {name!r}, but a batch has {', '.join(columns)}")
-        result = {}
-        for name in self._names or columns:
-            value = self._arranged(columns[name], name in images)
-            result[name] = _frameworks.convert_column(value, convert)
-        if self._names is None:
+            result = _with_views_listed(result)
+        if names is None:
             return _values.to_row(result)
-        return tuple([result[name] for name in self._names])
+        try:
+            return tuple([result[name] for name in names])
+        except KeyError as error:
+            raise ColumnError(
+                f"as_tuple names {error}, but a batch has {', '.join(columns)}"
+            ) from None
 
 
 def _with_views_listed(columns: dict[str, Any]) -> dict[str, Any]:

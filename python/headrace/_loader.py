@@ -13,6 +13,7 @@ from . import (
     _arguments,
     _explaining,
     _grouping,
+    _links,
     _mixing,
     _native,
     _ranks,
@@ -22,6 +23,7 @@ from . import (
 )
 from ._batches import BatchForm
 from ._dataset import Dataset
+from ._device import DeviceRunner, Sender
 from ._errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -62,7 +64,8 @@ class Loader:
         layout: Of images: "NCHW", "NHWC", or "channels_last" for the first shape in the second
             memory order.
         framework: "numpy", "torch", "jax" or "tensorflow".
-        device: Where the framework puts the batch.
+        device: Where the framework puts the batch. It goes to a GPU ahead of need, and a final
+            ToFloat or Normalize runs there.
         threads: For native work. None uses this rank's share of the cores, as needed.
         workers: Processes for Python code. 0 runs it on one thread.
         memory: Bytes, or text such as "2GB", for what is read and made ahead, and for `cache`.
@@ -188,7 +191,40 @@ class Loader:
         self._world: tuple[int, int] | None = None
         self._seed_checked = False
         self._core(final=False)
+        self._sender: Sender | None = None
+        if link := _links.link_to(framework, device):
+            self._send_through(Sender(link, self._form, layout == "NHWC", steps))
         self._recorder.setup = time.monotonic() - self._recorder.created
+
+    def _send_through(self, sender: Sender) -> None:
+        """The native loader that there is by now has checked the whole list."""
+        self._sender, options = sender, self._options
+        *earlier, last = options.phases
+        options.phases = [*earlier, sender.without_deferred(last)]
+        if sender.link.allocate is not None:
+            options.allocate_with(sender.link.allocate)
+        if sender.cores and options.threads == 0:
+            options.threads = min(self._native.threads, len(sender.cores))
+        self._world = None
+        self._core(final=False)
+
+    def _start(self, native: _native.Pass) -> _runners.Runner:
+        if self._sender is None:
+            return _runners.start(native, self._work, self._workers)
+        with self._sender.near_device():
+            runner = DeviceRunner(_runners.start(native, self._work, self._workers), self._sender)
+        _runners.close_at_exit(runner)
+        return runner
+
+    def _one_batch_of(self, dataset: Dataset, seed: int) -> Any:
+        """All rows of another data set, which has the same columns."""
+        self._options.order.batch_size, self._options.order.seed = len(dataset), seed
+        runner = self._start(_native.Pass(_native.Loader(dataset._native, self._options)))
+        try:
+            columns, images, *_ = next(runner.batches())
+            return columns if self._sender else self._form.for_user(columns, images)
+        finally:
+            runner.close()
 
     def _core(self, final: bool) -> _native.Loader:
         """The native loader, made anew if the ranks have become known since the last call."""
@@ -227,14 +263,14 @@ class Loader:
             warnings.warn(str(mix), PoorMixWarning, stacklevel=2)
         native = _native.Pass(core)
         epoch = native.epoch
-        runner = _runners.start(native, self._work, self._workers)
+        runner = self._start(native)
         try:
             for columns, images, step, size, skipped, times, python in runner.batches():
                 received = clock()
                 for error in skipped:
                     self._note_skipped(error)
                 # Held in a list, so that this frame does not keep the batch from the pool.
-                batch = [for_user(columns, images)]
+                batch = [columns if self._sender else for_user(columns, images)]
                 del columns
                 delivered = clock()
                 recorder.add((epoch, step, size, requested, received, delivered, *times), python)
@@ -302,7 +338,9 @@ class Loader:
 
     def explain(self) -> str:
         """Says which steps run where, and how the native ones are fused into passes."""
-        return _explaining.explain(self._native, self._work.steps)
+        return _explaining.explain(
+            self._native, self._work.steps, self._sender.deferred if self._sender else {}
+        )
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Writes the timeline as JSON that Perfetto opens."""

@@ -34,8 +34,8 @@ def _verdict(stats: dict[str, Any], native_names: list[str]) -> str:
         return "Bound by the model: the loader keeps up, and nothing in it needs to change."
     if cause == "device":
         return (
-            "Bound by the copy to the device. Send fewer bytes: leave images as uint8 and "
-            'normalize them there, or pass dtype="float16" to Normalize.'
+            "Bound by the copy to the device. Send fewer bytes: leave images as uint8, or pass "
+            'dtype="float16" to Normalize.'
         )
     if cause == "storage" and stats["remote"]:
         return (

@@ -33,7 +33,8 @@ def _without_python(batch: Any) -> tuple[Any, ...]:
 
 
 # These must stop before the interpreter does, since their threads may call into Python.
-_running: weakref.WeakSet[Runner] = weakref.WeakSet()
+_running: weakref.WeakSet[Any] = weakref.WeakSet()
+close_at_exit = _running.add
 os.register_at_fork(after_in_child=_running.clear)
 
 
@@ -53,5 +54,5 @@ def start(native: _native.Pass, work: Work, workers: int) -> Runner:
         runner = Host(native, work, seeds_globals=False)
     else:
         runner = NativeRunner(native)
-    _running.add(runner)
+    close_at_exit(runner)
     return runner

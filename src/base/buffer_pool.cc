@@ -22,9 +22,12 @@ constexpr size_t kMinPooled = size_t{16} << 10;
 
 struct Release {
   size_t size;
+  mutable std::shared_ptr<uint8_t> lent = nullptr;  // If it is an Allocator's.
 
   void operator()(uint8_t* memory) const {
-    if (size >= kHugePage) {
+    if (lent) {
+      lent.reset();
+    } else if (size >= kHugePage) {
       munmap(memory, round_up(size, kHugePage));
     } else {
       ::operator delete(memory, std::align_val_t{kAlignment});
@@ -91,7 +94,8 @@ struct BufferPool::Shelf {
   }
 };
 
-BufferPool::BufferPool(size_t spare_limit) : shelf_(std::make_shared<Shelf>()) {
+BufferPool::BufferPool(size_t spare_limit, Allocator allocator)
+    : shelf_(std::make_shared<Shelf>()), allocator_(std::move(allocator)) {
   shelf_->limit = spare_limit;
 }
 BufferPool::~BufferPool() = default;
@@ -103,6 +107,10 @@ void BufferPool::set_spare_limit(size_t bytes) {
 std::shared_ptr<uint8_t> BufferPool::acquire(size_t size) {
   if (size < kMinPooled) return allocate_block(size);
   Block block = shelf_->take(size);
+  if (!block && allocator_ && shelf_->process == getpid()) {
+    const std::shared_ptr<uint8_t> lent = allocator_(size);
+    block = Block(lent.get(), {size, lent});
+  }
   if (!block) block = allocate_block(size);
   const Release release = block.get_deleter();
   return {block.release(), [release, home = std::weak_ptr(shelf_)](uint8_t* memory) {

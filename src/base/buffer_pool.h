@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "headrace/bytes.h"
+
 namespace headrace {
 
 // Uninitialised memory. From 64 bytes on, it is aligned to 64.
@@ -13,7 +15,7 @@ std::shared_ptr<uint8_t> allocate_buffer(size_t size);
 // when its last owner lets go, and may outlive the pool. Safe to call from many threads.
 class BufferPool {
  public:
-  explicit BufferPool(size_t spare_limit = 0);
+  explicit BufferPool(size_t spare_limit = 0, Allocator allocator = {});
   BufferPool(const BufferPool&) = delete;
   BufferPool& operator=(const BufferPool&) = delete;
   ~BufferPool();
@@ -26,6 +28,7 @@ class BufferPool {
  private:
   struct Shelf;
   std::shared_ptr<Shelf> shelf_;
+  Allocator allocator_;
 };
 
 }  // namespace headrace

@@ -22,4 +22,8 @@ inline constexpr int kWaitingThreads = 32;
 void run_tasks(int64_t count, int threads, int64_t total, const ProgressCallback& progress,
                const std::function<void(int64_t task, TaskState& state)>& run);
 
+// For work of a millisecond or so. The caller takes part, and the others are threads that stay, so
+// they keep what is local to them. `run` must not throw.
+void share_out(int64_t count, int threads, const std::function<void(int64_t task)>& run);
+
 }  // namespace headrace

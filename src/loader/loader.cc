@@ -38,6 +38,7 @@ Loader::Shared::Shared(Dataset given_dataset, LoaderOptions given_options)
       threads(checked_threads(options.threads)),
       ahead_bytes(options.memory > 0 ? options.memory : kDefaultAheadBytes),
       seek_cache(open_disk_cache(options.seek_cache)),
+      pool(0, options.allocator),
       seed(options.order.seed),
       blocks(blocks_for(whole_dataset, options.order)) {
   for (const std::string& name : options.per_object.value_or(std::vector<std::string>()))

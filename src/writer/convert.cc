@@ -18,17 +18,17 @@ namespace {
 using namespace native;
 
 // Follows from the data alone, so that another run cuts it the same way.
-int64_t rows_per_shard(const Dataset& dataset, uint64_t shard_bytes) {
+int64_t rows_per_shard(const Dataset& dataset, int64_t begin, int64_t end, uint64_t shard_bytes) {
   constexpr int64_t kProbes = 16;
   constexpr uint64_t kMinShardBytes = uint64_t{8} << 20;
   constexpr uint64_t kWantedShards = 64;  // Enough to keep many cores busy.
-  const int64_t probes = std::min(kProbes, dataset.size());
+  const int64_t probes = std::min(kProbes, end - begin);
   SampleReader reader;
   Sample sample;
   uint64_t bytes = 0;
   for (int64_t i = 0; i < probes; ++i) {
     try {
-      reader.read(dataset, dataset.size() / probes * i, sample);
+      reader.read(dataset, begin + (end - begin) / probes * i, sample);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kIo) throw;
       continue;  // It is reported when its turn comes.
@@ -44,14 +44,18 @@ int64_t rows_per_shard(const Dataset& dataset, uint64_t shard_bytes) {
 class Converter {
  public:
   Converter(const Dataset& dataset, const Schema& schema, const Catalog& catalog,
-            const Transaction& transaction, const ConvertOptions& options)
+            const Transaction& transaction, const ConvertOptions& options,
+            std::optional<std::pair<int64_t, int64_t>> part = {})
       : dataset_(dataset),
+        resumes_(!part),
+        begin_(part ? part->first : 0),
+        end_(part ? part->second : dataset.size()),
         schema_(schema),
         catalog_(catalog),
         transaction_(transaction),
         options_(options),
-        shard_rows_(rows_per_shard(dataset, options.write.shard_bytes)),
-        shards_(divide_up(dataset.size(), shard_rows_)) {
+        shard_rows_(rows_per_shard(dataset, begin_, end_, options.write.shard_bytes)),
+        shards_(divide_up(end_ - begin_, shard_rows_)) {
     const Reencoding& reencoding = options.reencoding;
     Manifest columns;
     columns.schema = schema;
@@ -62,7 +66,7 @@ class Converter {
   }
 
   std::vector<ShardEntry> run(Converted& result) {
-    run_tasks(std::ssize(shards_), options_.threads, dataset_.size(), options_.progress,
+    run_tasks(std::ssize(shards_), options_.threads, end_ - begin_, options_.progress,
               [&](int64_t task, TaskState& state) { make_shard(task, state, result); });
     std::erase_if(shards_, [](const ShardEntry& shard) { return shard.rows == 0; });
     std::ranges::sort(result.skipped, {}, &SampleError::index);
@@ -112,16 +116,14 @@ class Converter {
   }
 
   void make_shard(int64_t task, TaskState& state, Converted& result) {
-    const int64_t begin = task * shard_rows_;
-    const int64_t end = std::min(begin + shard_rows_, dataset_.size());
-    const std::optional<uint64_t> sources = sources_of(begin, end, state);
+    const int64_t begin = begin_ + task * shard_rows_;
+    const int64_t end = std::min(begin + shard_rows_, end_);
+    const std::optional<uint64_t> sources = resumes_ ? sources_of(begin, end, state) : std::nullopt;
     const std::string name =
         transaction_.shard_name(fmt::format("{}-{:016x}", task, sources.value_or(0)));
     if (const auto entry = sources ? earlier(name, end - begin) : std::nullopt) {
       shards_[task] = *entry;
       state.done += entry->rows;
-      const std::scoped_lock lock(mutex_);
-      result.reused_rows += entry->rows;
       return;
     }
     catalog_.store().remove(catalog_.shard_path(name));
@@ -156,6 +158,9 @@ class Converter {
   }
 
   const Dataset& dataset_;
+  bool resumes_;
+  int64_t begin_;
+  int64_t end_;
   const Schema& schema_;
   const Catalog& catalog_;
   const Transaction& transaction_;
@@ -186,7 +191,7 @@ Converted convert(const Dataset& dataset, const Location& location, const Conver
   const auto catalog = std::make_shared<const Catalog>(location);
   Converted result;
   {
-    const auto transaction = Transaction::create(catalog, true);
+    const auto transaction = Transaction::create(catalog, "convert");
     const auto shards = Converter(dataset, schema, *catalog, *transaction, options).run(result);
     const auto change = [&](Manifest& manifest) {
       manifest.schema = schema;
@@ -194,10 +199,28 @@ Converted convert(const Dataset& dataset, const Location& location, const Conver
     };
     result.rows = transaction->commit(Operation::kCreate, {}, change).rows;
   }
-  try {
-    collect_garbage(location);  // What earlier runs left.
-  } catch (const Error&) {      // NOLINT(bugprone-empty-catch): the commit stands.
+  remove_leftovers(location);
+  return result;
+}
+
+Converted convert_part(const Dataset& dataset, int64_t begin, int64_t end,
+                       const Assembly::Ticket& assembly, const ConvertOptions& options) {
+  if (begin < 0 || end < begin || end > dataset.size())
+    fail_argument("there are no rows {} to {}", begin, end);
+  if (!std::ranges::equal(schema_of(dataset, {}), assembly.schema,
+                          [](const ColumnSpec& a, const ColumnSpec& b) {
+                            return a.name == b.name && a.field == b.field;
+                          })) {
+    fail_argument("the columns are not those of the assembly");
   }
+  options.reencoding.check(assembly.schema);
+  const Catalog catalog(assembly.location);
+  const auto transaction = Transaction::part_of(assembly);
+  Converted result;
+  result.part = transaction->hand_over(
+      Converter(dataset, assembly.schema, catalog, *transaction, options, std::pair(begin, end))
+          .run(result));
+  result.rows = end - begin - std::ssize(result.skipped);
   return result;
 }
 

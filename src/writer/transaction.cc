@@ -67,13 +67,13 @@ void check_rebase(const Catalog& catalog, Operation operation, const Commit& bas
 }  // namespace
 
 std::unique_ptr<Transaction> Transaction::create(std::shared_ptr<const Catalog> catalog,
-                                                 bool resumable) {
+                                                 const std::string& name) {
   check_vacant(*catalog);
   std::vector<std::string> made;
   for (const auto& folder : {catalog->root(), catalog->version_folder(), catalog->shard_folder()}) {
     if (catalog->store().make_folder(folder)) made.insert(made.begin(), folder);
   }
-  auto transaction = std::make_unique<Transaction>(std::move(catalog), resumable ? "convert" : "");
+  auto transaction = std::make_unique<Transaction>(std::move(catalog), name);
   transaction->made_folders_ = std::move(made);
   return transaction;
 }
@@ -91,6 +91,34 @@ Transaction::Transaction(std::shared_ptr<const Catalog> catalog, std::string nam
   }
   if (!lease_) fail(ErrorKind::kExists, "another writer is creating {}", catalog_->root());
   catalog_->store().make_folder(catalog_->shard_folder());  // A copy may lack an empty folder.
+}
+
+std::unique_ptr<Transaction> Transaction::part_of(const Assembly::Ticket& assembly) {
+  auto catalog = std::make_shared<const Catalog>(assembly.location);
+  if (catalog->store().kind_of(catalog->lease_path(assembly.name)) == Store::EntryKind::kNone) {
+    fail(ErrorKind::kNotFound,
+         "no data set is being written at {} as this process sees it; every machine must reach the "
+         "same files, on S3 or on a shared disk",
+         catalog->root());
+  }
+  return std::unique_ptr<Transaction>(new Transaction(std::move(catalog), assembly));
+}
+
+Transaction::Transaction(std::shared_ptr<const Catalog> catalog, const Assembly::Ticket& assembly)
+    : catalog_(std::move(catalog)),
+      id_(random_id()),
+      name_(fmt::format("{}-{}", assembly.name, id_)),
+      process_(getpid()) {}
+
+Part Transaction::hand_over(std::span<const ShardEntry> shards) {
+  keeps_files_ = true;
+  Part part;
+  part.reserve(shards.size());
+  for (const ShardEntry& shard : shards) {
+    part.push_back(
+        {shard.name, shard.rows, shard.footer.offset, shard.footer.size, shard.footer.checksum});
+  }
+  return part;
 }
 
 Transaction::~Transaction() {
@@ -184,6 +212,11 @@ void check_writable(const Catalog& catalog, const Manifest& manifest) {
     fail_data("writing to {} needs the features {}, which this release lacks; upgrade Headrace",
               catalog.root(), fmt::join(manifest.writer_features, ", "));
   }
+}
+
+void remove_leftovers(const Location& location) try {
+  collect_garbage(location);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch)
 }
 
 void append_shards(Manifest& manifest, std::span<const ShardEntry> shards) {

@@ -13,15 +13,18 @@ namespace headrace::native {
 // have, it removes them when it ends.
 class Transaction {
  public:
-  // For the first version. A `resumable` one always has the same name, and leaves its shards.
+  // For the first version. One that is to be resumed has a `name`.
   static std::unique_ptr<Transaction> create(std::shared_ptr<const Catalog> catalog,
-                                             bool resumable);
+                                             const std::string& name = {});
+  // Under the lease of the assembly. It cannot commit.
+  static std::unique_ptr<Transaction> part_of(const Assembly::Ticket& assembly);
   // For a later one.
   explicit Transaction(std::shared_ptr<const Catalog> catalog, std::string name = {});
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
+  [[nodiscard]] const std::string& name() const { return name_; }
   // For a shard that the caller writes and owns.
   [[nodiscard]] std::string shard_name(std::string_view suffix) const;
   [[nodiscard]] std::string manifest_draft() const;
@@ -32,6 +35,8 @@ class Transaction {
   void set_shard_bytes(uint64_t bytes) { shard_bytes_ = bytes; }
   // All the shards that `add` has filled. Their slots count from 0.
   std::vector<ShardEntry> finish_shards();
+  // Leaves the files to the assembly.
+  Part hand_over(std::span<const ShardEntry> shards);
 
   // Changes the newest version into the next. `base` is the one that the change was made for, and
   // is empty for the first. `change` is called anew for each race that is lost.
@@ -39,6 +44,8 @@ class Transaction {
                 const std::function<void(Manifest&)>& change);
 
  private:
+  Transaction(std::shared_ptr<const Catalog> catalog, const Assembly::Ticket& assembly);
+
   void finish_shard();
   [[nodiscard]] bool publish(const Manifest& manifest);
   void discard() noexcept;
@@ -58,6 +65,10 @@ class Transaction {
 
 // Throws Error if changing this version needs a later release.
 void check_writable(const Catalog& catalog, const Manifest& manifest);
+
+// Of runs that were cut off, after the first commit. A failure is ignored, since that commit
+// stands.
+void remove_leftovers(const Location& location);
 
 // Places shards after all rows of the manifest.
 void append_shards(Manifest& manifest, std::span<const ShardEntry> shards);

@@ -76,6 +76,7 @@ struct Writer::State {
   Schema schema;
   Commit base;  // Empty before the first version.
   std::unique_ptr<Transaction> transaction;
+  bool writes_part = false;
   bool failed = false;
   pid_t process = getpid();
 };
@@ -88,7 +89,7 @@ Writer Writer::create(const Location& location, Schema schema, const WriteOption
   check_storable(schema);
   auto state = std::make_unique<State>(location, options);
   state->schema = std::move(schema);
-  state->transaction = Transaction::create(state->catalog, false);
+  state->transaction = Transaction::create(state->catalog);
   return Writer(std::move(state));
 }
 
@@ -98,6 +99,21 @@ Writer Writer::append(const Location& location, const WriteOptions& options) {
   state->schema = std::move(newest.schema);
   state->base = std::move(newest.commit);
   return Writer(std::move(state));
+}
+
+Writer Writer::part_of(const Assembly::Ticket& assembly, const WriteOptions& options) {
+  auto state = std::make_unique<State>(assembly.location, options);
+  state->schema = assembly.schema;
+  state->transaction = Transaction::part_of(assembly);
+  state->writes_part = true;
+  return Writer(std::move(state));
+}
+
+Part Writer::finish_part() {
+  state_->check_usable();
+  if (!state_->writes_part) fail_argument("this writer belongs to no assembly");
+  state_->failed = true;
+  return state_->transaction->hand_over(state_->transaction->finish_shards());
 }
 
 const Schema& Writer::schema() const { return state_->schema; }
@@ -128,6 +144,7 @@ void Writer::abort() {
 int64_t Writer::commit() {
   State& state = *state_;
   state.check_usable();
+  if (state.writes_part) fail_argument("only the assembly commits a part");
   if (!state.transaction) return state.base.version;
   state.failed = true;
   const std::unique_ptr<Transaction> transaction = std::move(state.transaction);

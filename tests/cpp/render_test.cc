@@ -9,6 +9,29 @@
 namespace headrace::testing {
 namespace {
 
+void add_random_effect(Random& random, ImagePlan& plan) {
+  const auto factor = static_cast<float>(random.uniform(0, 2));
+  const Homography slant{{factor, 0.3, -4, -0.2, 1.1, 3, random.chance(0.5) ? 0 : -0.01, 0, 1}};
+  if (plan.dtype() != DType::kUint8 || random.chance(0.3)) {
+    const auto interpolation =
+        static_cast<Interpolation>(random.below(plan.dtype() == DType::kUint8 ? 3 : 2));
+    return plan.warp(slant, {1 + random.below(200), 1 + random.below(40)}, interpolation,
+                     {{5, 6, 7, 8}});
+  }
+  using Stretch = effects::Stretch;
+  const std::array<Effect, 9> all = {
+      effects::Table{effects::levels_from([&](float level) { return level * factor; })},
+      effects::Noise{0, 40, random.chance(0.5), random.bits()},
+      effects::Blur{{random.below(20), random.below(20)}, 0.1 + 4 * factor},
+      effects::Sharpen{factor},
+      Stretch{Stretch::Kind::kEqualize},
+      Stretch{Stretch::Kind::kAutocontrast},
+      Stretch{Stretch::Kind::kContrast, factor},  // These three need colour.
+      effects::Saturate{factor},
+      effects::Hue{factor / 2 - 0.5F}};
+  plan.apply(all[random.below(plan.channels() == 3 ? 9 : 6)]);
+}
+
 ImagePlan random_plan(Random& random, Size size, int channels, DType dtype) {
   ImagePlan plan;
   const bool transpose = dtype == DType::kUint8 && random.chance(0.3);
@@ -17,6 +40,7 @@ ImagePlan random_plan(Random& random, Size size, int channels, DType dtype) {
     const int longest = random.chance(0.2) ? 4 : 150;
     const int width = 1 + random.below(longest);
     const int height = 1 + random.below(longest);
+    if (random.chance(0.4)) add_random_effect(random, plan);
     switch (random.below(6)) {
       case 0:
         plan.crop(random_box(random, plan.size()));

@@ -15,6 +15,7 @@ from headrace import _native
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"  # Tests share the cores, and PyTorch's idle threads spin.
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile(

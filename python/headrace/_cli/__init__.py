@@ -9,7 +9,7 @@ from .. import __version__
 from .._errors import Error
 from .._storage import Place
 from .._terminal import printable
-from . import bench, convert, gc, info, log, verify
+from . import bench, convert, gc, info, ingest_urls, log, verify
 
 _STORAGE = {
     "endpoint_url": "of an S3 server other than AWS",
@@ -27,8 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"headrace {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (info, bench, convert, verify, log, gc):
-        name = module.__name__.rpartition(".")[2]
+    for module in (info, bench, convert, ingest_urls, verify, log, gc):
+        name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         if module in (verify, log, gc):
             command.add_argument("path", metavar="PATH", help="a native data set")
@@ -85,6 +85,7 @@ def _with_flags(message: str) -> str:
         "labels=True": "--labels",
         "labels=False": "--no-labels",
         "format=": "--format",
+        "image_column": "--image-column",
     }
     for parameter, flag in flags.items():
         message = message.replace(parameter, flag)

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--compression", choices=("raw", "lz4", "zstd"), help="for all but image files")
     add("--no-seek-points", action="store_true", help="read only the header of each JPEG")
     add("--skip-errors", action="store_true", help="leave out bad samples, and list them")
+    add("--ray", action="store_true", help="spread the work over a Ray cluster")
     add("--threads", type=int, metavar="N", help="default: all cores")
 
 
@@ -35,6 +36,7 @@ def run(options: argparse.Namespace) -> None:
             max_side=options.max_side,
             quality=options.quality,
             on_error="skip" if options.skip_errors else "raise",
+            engine="ray" if options.ray else "local",
             threads=options.threads,
             storage=options.storage,
         )

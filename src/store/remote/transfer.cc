@@ -44,14 +44,21 @@ Certificates Certificates::find(const std::string& bundle) {
   return {"/etc/ssl/cert.pem", ""};
 }
 
+void set_usual_options(CURL* easy, const std::string& url, const Certificates& certificates) {
+  if (easy == nullptr) throw std::bad_alloc();
+  set_option(easy, CURLOPT_URL, url.c_str());
+  set_option(easy, CURLOPT_USERAGENT, "headrace");
+  set_option(easy, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  set_option(easy, CURLOPT_CAINFO, or_null(certificates.file));
+  set_option(easy, CURLOPT_CAPATH, or_null(certificates.folder));
+  set_option(easy, CURLOPT_NOSIGNAL, 1L);
+  set_option(easy, CURLOPT_QUICK_EXIT, 1L);  // Or ending it would wait for a slow name server.
+}
+
 Transfer::Transfer(CURLM* multi, const Request& request, const Certificates& certificates)
     : multi_(multi), request_(request), easy_(curl_easy_init(), &curl_easy_cleanup) {
-  if (!easy_) throw std::bad_alloc();
-  const auto set = [&](CURLoption option, auto value) {
-    if (const CURLcode code = curl_easy_setopt(easy_.get(), option, value); code != CURLE_OK) {
-      fail(ErrorKind::kIo, "libcurl refuses a setting: {}", curl_easy_strerror(code));
-    }
-  };
+  set_usual_options(easy_.get(), request.url, certificates);
+  const auto set = [&](CURLoption option, auto value) { set_option(easy_.get(), option, value); };
   const auto add_header = [&](const std::string& line) {
     if (line.find_first_of("\r\n") != std::string::npos) {
       fail_argument("the header {} would hold a line break", line.substr(0, line.find(':')));
@@ -70,19 +77,12 @@ Transfer::Transfer(CURLM* multi, const Request& request, const Certificates& cer
     add_header("Content-Type: application/octet-stream");
     add_header("Expect:");
   }
-  set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_PATH_AS_IS, 1L);
   set(CURLOPT_HTTPHEADER, headers_.get());
-  set(CURLOPT_USERAGENT, "headrace");
   set(CURLOPT_USERPWD, or_null(request.user));
   set(CURLOPT_FOLLOWLOCATION, request.follows_redirects ? 1L : 0L);
   set(CURLOPT_MAXREDIRS, 10L);
   set(CURLOPT_REDIR_PROTOCOLS_STR, request.url.starts_with("https") ? "https" : "http,https");
-  set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-  set(CURLOPT_CAINFO, or_null(certificates.file));
-  set(CURLOPT_CAPATH, or_null(certificates.folder));
-  set(CURLOPT_NOSIGNAL, 1L);
-  set(CURLOPT_QUICK_EXIT, 1L);  // Or ending it would wait for a slow name server.
   set(CURLOPT_BUFFERSIZE, 256L << 10);
   set(CURLOPT_ERRORBUFFER, error_.data());
   set(CURLOPT_HEADERFUNCTION, &take_header);

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/fail.h"
 #include "headrace/bytes.h"
 #include "headrace/store.h"
 
@@ -50,6 +51,14 @@ struct Certificates {
   // `bundle` if it is given, or else what the usual variables name, or else the system's.
   static Certificates find(const std::string& bundle);
 };
+
+template <class T>
+void set_option(CURL* easy, CURLoption option, T value) {
+  if (const CURLcode code = curl_easy_setopt(easy, option, value); code != CURLE_OK)
+    fail(ErrorKind::kIo, "libcurl refuses a setting: {}", curl_easy_strerror(code));
+}
+// Those of every request.
+void set_usual_options(CURL* easy, const std::string& url, const Certificates& certificates);
 
 // One try of a request, which runs in a multi handle for as long as this lives.
 class Transfer {

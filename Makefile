@@ -1,7 +1,9 @@
 # demo    time the main job, on generated images or on DATA=folder
 # test    run every test
 # lint    clang-format, clang-tidy, ruff and mypy
-# format  apply the formatters, and write the reference of the transforms
+# format  apply the formatters, and write the references and the chart in docs
+# wheel   build a self-contained wheel into dist/; test-wheel also tries it in new environments
+# test-arm  cross-compile for Arm, and run the tests of the kernels under qemu
 # fuzz    fuzz the JPEG decoder, the native format and the other parsers, each for FUZZ_SECONDS
 # bench   time Headrace beside its peers, on the JPEGs in PHOTOS=folder and on COCO=instances.json
 #         (needs micromamba and unshare)
@@ -13,10 +15,11 @@ BENCH_DATA ?= build/bench-data
 BIN := .venv/bin
 JOBS := $(shell nproc)
 
-BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv libfmt-dev libhwy-dev \
-  libjpeg-dev liblz4-dev libpng-dev libwebp-dev libxxhash-dev libzstd-dev libcurl4-openssl-dev \
-  libssl-dev libpugixml-dev libisal-dev libprotozero-dev libsimdjson-dev zlib1g-dev
-TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19
+LIBRARIES := libfmt-dev libhwy-dev libjpeg-dev liblz4-dev libpng-dev libwebp-dev libxxhash-dev \
+  libzstd-dev libcurl4-openssl-dev libssl-dev libpugixml-dev libisal-dev libprotozero-dev \
+  libsimdjson-dev zlib1g-dev
+BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv $(LIBRARIES)
+TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19 chromium openjdk-17-jre-headless
 LINT_PACKAGES := clang-format-19 clang-tidy-19
 
 CXX_FOLDERS := include src bindings tests fuzz examples
@@ -26,11 +29,15 @@ PIP_BUILD := $(BIN)/pip install -q --no-deps --no-build-isolation -Cbuild-dir=bu
 CLANG_BUILD := -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
   -DCMAKE_BUILD_TYPE=Sanitize -DHEADRACE_TESTS=ON -DHEADRACE_WERROR=ON -DHEADRACE_UNITY=ON
 
+# Optimizing takes longer than the tests that it would speed up. The kernels always get some.
+SANITIZE_FLAGS := -O0 -gline-tables-only
+fuzz: SANITIZE_FLAGS := -O1 -gline-tables-only
+
 export AWS_EC2_METADATA_DISABLED := true
 export DATA PHOTOS COCO
 
 .PHONY: demo test lint format fuzz bench build-tools test-tools test-build address-build \
-  test-cpp test-python test-address test-threads minio
+  test-cpp test-python test-address test-threads minio wheel test-wheel test-arm
 .NOTPARALLEL:
 
 build-tools:
@@ -70,7 +77,7 @@ test-python: test-build minio
 	$(BIN)/pytest -q -m alone
 
 address-build: test-tools
-	cmake -S . -B build/address $(CLANG_BUILD) -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' \
+	cmake -S . -B build/address $(CLANG_BUILD) -DCMAKE_CXX_FLAGS='$(SANITIZE_FLAGS)' \
 	  -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_FUZZ=ON
 	ninja -C build/address -j $(JOBS) --quiet
 
@@ -80,9 +87,21 @@ test-address: address-build
 # One SIMD target is enough to find a race.
 test-threads: test-tools
 	cmake -S . -B build/threads $(CLANG_BUILD) -DHEADRACE_SANITIZE=thread \
-	  -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only -DHWY_COMPILE_ONLY_STATIC'
+	  -DCMAKE_CXX_FLAGS='$(SANITIZE_FLAGS) -DHWY_COMPILE_ONLY_STATIC'
 	ninja -C build/threads -j $(JOBS) --quiet
 	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache|Writer|ReadAhead|Pipeline|Ingest'
+
+wheel: build-tools
+	@scripts/install_debian_packages.sh dpkg-dev
+	$(BIN)/pip install -q auditwheel patchelf wheel
+	scripts/build_wheel.sh
+
+test-wheel: test-build wheel
+	$(BIN)/pytest -q tests/wheel
+
+test-arm:
+	@scripts/install_debian_packages.sh cmake ninja-build pkgconf g++-aarch64-linux-gnu qemu-user
+	scripts/test_arm.sh $(LIBRARIES) libgtest-dev
 
 fuzz: address-build
 	build/address/fuzz/write_jpeg_seeds build/jpeg-corpus
@@ -101,19 +120,14 @@ lint: test-build
 	$(BIN)/ruff format --check .
 	cp build/release/bindings/_native.pyi python/headrace/
 	$(BIN)/mypy
-	$(BIN)/python scripts/write_transform_reference.py --check
-	{ sed -n 's/^ *"file": "\(.*\)",\?$$/\1/p' build/release/compile_commands.json | \
-	  grep -v site-packages; find fuzz examples -name '*.cc'; } | \
-	  xargs -d '\n' -P $(JOBS) -n 1 clang-tidy-19 --quiet -p build/release --config-file=.clang-tidy \
-	  --extra-arg=-I$(CURDIR)/include --extra-arg=-I$(CURDIR)/src --extra-arg=-I$(CURDIR)/tests/cpp \
-	  --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics \
-	  --extra-arg=-Wno-unknown-warning-option
+	$(BIN)/python scripts/write_references.py --check
+	scripts/tidy.sh build/release
 
 format: test-build
 	@scripts/install_debian_packages.sh $(LINT_PACKAGES)
 	@clang-format-19 -i $(CXX_FILES)
 	$(BIN)/ruff format .
-	$(BIN)/python scripts/write_transform_reference.py
+	$(BIN)/python scripts/write_references.py
 
 bench: test-build minio
 	bench/install_peers.sh $(PEERS)

@@ -21,7 +21,7 @@ from headrace._assembly import Assembly
 from headrace._convert import Copier
 from headrace._storage import Place
 
-URLS, WAIT_SECONDS = 20_000, 3
+URLS, WAIT_SECONDS = 16_000, 2
 SHARDS, SHARD_ROWS = 40_000, 10_000
 
 
@@ -72,7 +72,8 @@ def _ingest_both(table: Path, out: Path, options: argparse.Namespace) -> None:
     theirs += [f"--processes_count={CORES}", f"--number_sample_per_shard={URLS // CORES}"]
     theirs += ["--extract_exif=False", "--compute_hash=None"]
     works = {
-        "as they are": ([], ["--disable_all_reencoding=True"]),
+        "checked and kept": ([], ["--resize_mode=no", "--skip_reencode=True"]),
+        "the same, beside no check": ([], ["--disable_all_reencoding=True"]),
         "shrunk to 256": (
             ["--max-side=256"],
             [
@@ -93,7 +94,7 @@ def _ingest_both(table: Path, out: Path, options: argparse.Namespace) -> None:
                 [*theirs, f"--timeout={WAIT_SECONDS}", *their_flags, f"--thread_count={threads}"],
                 out,
             )
-            for threads in (128, 512)
+            for threads in (128, 384)
         ]
         print(
             f"    img2dataset {max(rates):,.0f}, for a ratio of {rate / max(rates):.1f}", flush=True
@@ -124,7 +125,7 @@ def rank(options: argparse.Namespace) -> None:
     folder = options.data / "400-million.hr"
     if not folder.exists():
         _write_400_million(folder, options.photos)
-    print("\none rank of 1,024: seconds to its first batch, and peak megabytes after 300 more")
+    print("\none rank of 1,024: seconds to its first batch; over 300 more, memory and CPU an image")
     for shuffle in ("exact", "blocks"):
         print(
             f"  {shuffle}:",

@@ -64,6 +64,7 @@ nb::object to_python(const Value& value);
 nb::object to_python(const ValueColumn& column);
 Columns to_python(const Sample& sample);
 nb::object to_python(const SampleError& error);
+nb::typed<nb::list, nb::any> to_python(const std::vector<SampleError>& errors);
 
 // Copies. What is not a number, text, bytes or a NumPy array of numbers is pickled.
 Value to_value(nb::handle object, bool image = false);

@@ -109,6 +109,7 @@ void bind_dataset(nb::module_& module) {
       .def_prop_ro("remote", [](const Dataset& self) { return self.traits().remote; })
       .def_prop_ro("mixed", [](const Dataset& self) { return self.traits().mixed; })
       .def("fingerprint", &Dataset::fingerprint, ReleaseGil())
+      .def("location", &Dataset::location, ReleaseGil())
       .def("raw", [](const Dataset& self,
                      int64_t row) { return to_python(without_gil([&] { return self.raw(row); })); })
       .def("sample",
@@ -176,6 +177,10 @@ void bind_dataset(nb::module_& module) {
           },
           "name"_a, "classes"_a.none(), ReleaseGil());
 
+  module.def("survey", [](const Dataset& dataset, const nb::callable& progress) {
+    const Survey found = without_gil([&] { return survey(dataset, reporting_to(progress)); });
+    return std::pair(to_python(found.unreadable), found.duplicates);
+  });
   module.def(
       "concat", [](const std::vector<Dataset>& parts) { return concat(parts); }, ReleaseGil());
 }

@@ -48,6 +48,12 @@ nb::object to_python(const SampleError& error) {
   return error_class("SampleError")(message_of(error), error.index(), error.location());
 }
 
+nb::typed<nb::list, nb::any> to_python(const std::vector<SampleError>& errors) {
+  nb::typed<nb::list, nb::any> list;
+  for (const SampleError& error : errors) list.append(to_python(error));
+  return list;
+}
+
 ProgressCallback reporting_to(const nb::callable& show) {
   return [&show](int64_t done, int64_t total) {
     const nb::gil_scoped_acquire gil;

@@ -40,12 +40,6 @@ void bind_assembly(nb::module_& module) {
       .def("abort", &Assembly::abort, ReleaseGil());
 }
 
-nb::typed<nb::list, nb::any> skipped_in(const Converted& result) {
-  nb::typed<nb::list, nb::any> skipped;
-  for (const SampleError& error : result.skipped) skipped.append(to_python(error));
-  return skipped;
-}
-
 void bind_row_writer(nb::module_& module) {
   nb::class_<Writer>(module, "Writer")
       .def_static("create", &Writer::create, ReleaseGil())
@@ -97,7 +91,7 @@ void bind_convert(nb::module_& module) {
                     bool skip_errors, int threads, const nb::callable& progress) {
         const ConvertOptions options{write,   std::move(compression), reencoding, skip_errors,
                                      threads, reporting_to(progress)};
-        return skipped_in(without_gil([&] { return convert(dataset, path, options); }));
+        return to_python(without_gil([&] { return convert(dataset, path, options); }).skipped);
       });
   module.def("convert_part", [](const Dataset& dataset, int64_t begin, int64_t end,
                                 const Assembly::Ticket& assembly, const WriteOptions& write,
@@ -105,7 +99,7 @@ void bind_convert(nb::module_& module) {
     const ConvertOptions options{write, {}, reencoding, skip_errors, threads, {}};
     const Converted result =
         without_gil([&] { return convert_part(dataset, begin, end, assembly, options); });
-    return std::pair(as_tuples(result.part), skipped_in(result));
+    return std::pair(as_tuples(result.part), to_python(result.skipped));
   });
 }
 

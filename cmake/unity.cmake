@@ -13,6 +13,8 @@ function(headrace_unity target)
     cmake_path(GET folder FILENAME group)
     if(NOT includes_itself)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}_all")
+    elseif(HEADRACE_SANITIZE)  # Highway needs it, whatever the rest of a sanitized build gets.
+      set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -O1)
     endif()
   endforeach()
 endfunction()

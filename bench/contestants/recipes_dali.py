@@ -55,9 +55,8 @@ def _detection(work: Work, folder: Path, decoding: dict[str, Any]) -> tuple[Any,
         aspect_ratio=[3 / 4, 4 / 3],
         allow_no_crop=False,
         bbox_layout="xyXY",
-        total_num_attempts=10,
-        quiet=True,
     )
+    size *= 0.995  # Or rounding may take it past the edge, which the decoder refuses.
     image = fn.resize(fn.decoders.image_slice(files, start, size, **decoding), size=[work.side] * 2)
     mirror = fn.random.coin_flip()
     return normalized(work, image, mirror), fn.bb_flip(boxes, ltrb=True, horizontal=mirror), labels

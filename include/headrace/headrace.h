@@ -10,6 +10,7 @@
 #include "headrace/location.h"
 #include "headrace/pipeline.h"
 #include "headrace/simd.h"
+#include "headrace/survey.h"
 #include "headrace/transforms.h"
 #include "headrace/versions.h"
 #include "headrace/writer.h"

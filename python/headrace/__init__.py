@@ -29,6 +29,7 @@ from ._loader import Loader
 from ._open import from_arrays, from_arrow, from_python, open
 from ._pipeline import Pipeline
 from ._spark import from_spark
+from ._survey import survey
 from ._versions import add_column, delete_rows, gc, history, verify
 from ._writer import Writer, append, create
 
@@ -70,6 +71,7 @@ __all__ = [
     "history",
     "ingest_urls",
     "open",
+    "survey",
     "transforms",
     "verify",
 ]

@@ -54,6 +54,11 @@ class Dataset:
         columns = ", ".join(f"{name}={field!r}" for name, field in self.schema.items())
         return f"<headrace.Dataset of {len(self):,} rows: {columns}>"
 
+    def _repr_html_(self) -> str:
+        from ._view.samples import table
+
+        return str(table(self))
+
     @property
     def schema(self) -> dict[str, _fields.Field]:
         """The field of each column."""

@@ -11,10 +11,12 @@ from . import _arguments, _frameworks
 
 
 class Link(Protocol):
-    allocate: Any
-    """Gives an array of so many bytes from which copies are quick. None if any memory will do."""
     cores: set[int]
     """Those near the device. Empty if that is not known."""
+
+    @property
+    def allocate(self) -> Any:
+        """Gives an array of so many bytes that is quick to copy. None if any memory will do."""
 
     def sending(self) -> contextlib.AbstractContextManager[Any]:
         """Surrounds the next three."""

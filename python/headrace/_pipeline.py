@@ -159,7 +159,7 @@ class Pipeline:
                     for each in cells
                 ]
             columns.append(_native.Column.of_list(name, field._to_native(), cells))
-        return Dataset(_native.Dataset(columns), Context(), list)
+        return Dataset(_native.Dataset(columns), Context(), self._dataset, rows)
 
     def _through_loader(self, rows: list[Mapping[str, Any]], first: int) -> Any:
         dataset, names = self._dataset(rows), tuple(rows[0])

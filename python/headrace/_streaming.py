@@ -40,7 +40,7 @@ def stream(
         )
     numbered = ((number, _copied(each)) for number, each in enumerate(samples))
     mixed = _shuffled(numbered, held, seed) if held > 0 else numbered
-    arrivals = (_Arrival(*each, time.monotonic()) for each in mixed)
+    arrivals = (_Arrival(number, each, time.monotonic()) for number, each in mixed)
 
     def batches() -> Iterator[Any]:
         running = _Running(

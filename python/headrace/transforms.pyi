@@ -1,4 +1,4 @@
-# Written by scripts/write_transform_reference.py.
+# Written by scripts/write_references.py.
 from collections.abc import Mapping, Sequence
 from typing import Any
 

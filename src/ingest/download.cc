@@ -63,6 +63,7 @@ Attempt::Attempt(CURLM* multi, Download& download, const DownloadOptions& option
   set(CURLOPT_WRITEFUNCTION, &take_body);
   set(CURLOPT_WRITEDATA, this);
   set(CURLOPT_BUFFERSIZE, 64L << 10);
+
   if (curl_multi_add_handle(multi_, easy_.get()) != CURLM_OK) throw std::bad_alloc();
 }
 
@@ -101,13 +102,18 @@ size_t Attempt::take_header(char* data, size_t /*size*/, size_t count, void* sel
   const size_t colon = std::min(line.find(':'), count - 1);
   const std::string name = lower_case(line.substr(0, colon));
   const std::string_view value = trimmed(line.substr(colon + 1));
-  if ((attempt.received_ += count) > kMaxHeaderBytes) download.fail("too_large", "its headers are");
+  attempt.received_ += count;
+  if (attempt.received_ > kMaxHeaderBytes) download.fail("too_large", "its headers are");
   if (name == "x-robots-tag" && attempt.status() < 400) {
     if (const std::string directive = opt_out_in(value); !directive.empty())
       download.fail("opted_out", directive);
   } else if (name == "content-length" && attempt.status() == 200) {
-    if (integer_in(value).value_or(0) > attempt.options_.max_bytes)
-      download.fail("too_large", value);
+    const uint64_t size = integer_in(value).value_or(0);
+    if (size > attempt.options_.max_bytes) download.fail("too_large", value);
+    if (size <= attempt.options_.max_bytes && download.body.size() == 0) {
+      download.body.reset(size);  // Makes room.
+      download.body.resize(0);
+    }
   }
   return download.reason.empty() ? count : 0;
 } catch (const std::exception&) {

@@ -112,7 +112,10 @@ void Downloader::step(size_t most) {
     act(event.data.fd,
         (readable ? CURL_CSELECT_IN : 0) | ((event.events & EPOLLOUT) != 0 ? CURL_CSELECT_OUT : 0));
   }
-  if (now() >= due_) act(CURL_SOCKET_TIMEOUT, 0);
+  if (now() >= due_) {
+    due_ = now() + kLongestWait;  // libcurl does not repeat a time that has not changed.
+    act(CURL_SOCKET_TIMEOUT, 0);
+  }
   collect();
 }
 

@@ -68,12 +68,14 @@ bool remaps(const Effect& effect, DType dtype) {
   return dtype != DType::kUint8 || std::holds_alternative<effects::Fold>(effect);
 }
 
-Canvas remap(const Effect& effect, const Canvas& source, Scratch<uint8_t>& room) {
+Size size_after_remap(const Effect& effect) {
   const auto* warp = std::get_if<effects::Warp>(&effect);
   const Size size = warp != nullptr ? warp->size : std::get<effects::Fold>(effect).box.size();
-  Canvas result = source;
-  result.size = checked_image_size(size.width, size.height);
-  result.data = room.reset(result.bytes());
+  return checked_image_size(size.width, size.height);
+}
+
+void remap(const Effect& effect, const Canvas& source, const Canvas& result) {
+  const auto* warp = std::get_if<effects::Warp>(&effect);
   if (warp == nullptr) {
     const int planes = source.planar ? source.channels : 1;
     const size_t bytes = source.channels / planes * size_of(source.dtype);
@@ -87,7 +89,6 @@ Canvas remap(const Effect& effect, const Canvas& source, Scratch<uint8_t>& room)
   } else {
     warp_wide(*warp, source, reinterpret_cast<float*>(result.data));
   }
-  return result;
 }
 
 bool copies_rows(const ImagePlan::Pass& pass, const Canvas& source, const Canvas& canvas) {

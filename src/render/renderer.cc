@@ -81,7 +81,15 @@ void Renderer::run(const ImagePlan& plan, Input input, const Output& output) {
     std::span<const Effect> effects = pass.effects;
     if (!last && effects.empty() && pass.keeps_geometry() && input.memory.data != nullptr) continue;
     if (!effects.empty() && remaps(effects.front(), plan.source_dtype())) {
-      input = input_from(remap(effects.front(), input.memory, operated_));
+      Canvas result = input.memory;
+      result.size = size_after_remap(effects.front());
+      const bool is_all = last && effects.size() == 1 && pass.keeps_geometry() &&
+                          !plan.converts() &&
+                          (result.planar == output.planar || result.channels == 1);
+      result.data = is_all ? output.data : operated_.reset(result.bytes());
+      remap(effects.front(), input.memory, result);
+      if (is_all) return;
+      input = input_from(result);
       effects = effects.subspan(1);
     }
 

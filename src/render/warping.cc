@@ -21,7 +21,7 @@ constexpr int kPixels = kBytes / 4;
 
 // Places are counted from the middle of the border's first pixel, and have this many bits of
 // fraction.
-constexpr int kFractionBits = 8;
+constexpr int kShareBits = 8;
 // Of a row, at a time.
 constexpr int kPiece = 128;
 
@@ -42,7 +42,7 @@ struct Neighbours {
     }
   }
   [[nodiscard]] HWY_INLINE I32s fraction(const int32_t* places) const {
-    return hn::And(hn::Load(kI32, places), hn::Set(kI32, (1 << kFractionBits) - 1));
+    return hn::And(hn::Load(kI32, places), hn::Set(kI32, (1 << kShareBits) - 1));
   }
 };
 
@@ -90,7 +90,7 @@ HWY_INLINE void cubic_weights(F32s after, F32s* weights) {
 HWY_INLINE U32s sample(const Neighbours<4>& around, int i, int planes) {
   const auto share = [&](const int32_t* places) HWY_ATTR {
     return hn::Mul(hn::ConvertTo(kF32, around.fraction(places)),
-                   hn::Set(kF32, 1.0F / (1 << kFractionBits)));
+                   hn::Set(kF32, 1.0F / (1 << kShareBits)));
   };
   F32s across[4];
   F32s down[4];
@@ -154,7 +154,7 @@ HWY_NOINLINE void sample_row(Packed image, const Homography& map, Box row, int p
     const F32s high = hn::Set(kF32, static_cast<float>(side + WarpReader::kBorder + 1));
     place = hn::Add(place, hn::Set(kF32, WarpReader::kBorder - 0.5F));
     place = hn::Min(hn::IfThenElse(hn::Gt(place, low), place, low), high);
-    constexpr float kUnit = 1 << kFractionBits;
+    constexpr float kUnit = 1 << kShareBits;
     return hn::ConvertTo(kI32, hn::Add(hn::Mul(place, hn::Set(kF32, kUnit)),
                                        hn::Set(kF32, kTaps == 1 ? kUnit / 2 : 0.5F)));
   };
@@ -175,8 +175,8 @@ HWY_NOINLINE void sample_row(Packed image, const Homography& map, Box row, int p
       const I32s down = inside(y, image.size.height);
       hn::Store(across, kI32, around.x + i);
       hn::Store(down, kI32, around.y + i);
-      const I32s line = hn::Mul(hn::ShiftRight<kFractionBits>(down), hn::Set(kI32, image.stride));
-      hn::Store(hn::Sub(hn::Add(line, hn::ShiftRight<kFractionBits>(across)), back), kI32,
+      const I32s line = hn::Mul(hn::ShiftRight<kShareBits>(down), hn::Set(kI32, image.stride));
+      hn::Store(hn::Sub(hn::Add(line, hn::ShiftRight<kShareBits>(across)), back), kI32,
                 around.first + i);
     }
     around.fetch(image, count);

@@ -109,7 +109,7 @@ Type<std::vector<T>> list(const Type<T>& type) {
 
 // Takes what `type` takes, and then what `convert` accepts of that.
 template <class From, class To, class Convert>
-Type<To> narrowed(const Type<From>& type, std::string takes, To example, Convert convert) {
+Type<To> narrowed(const Type<From>& type, std::string takes, To example, const Convert& convert) {
   return {type.annotation, std::move(takes), std::move(example),
           [read = type.read, convert](const Argument& argument) -> std::optional<To> {
             const std::optional<From> value = read(argument);

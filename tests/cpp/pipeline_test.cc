@@ -31,8 +31,9 @@ TEST(Pipeline, BatchesFromManyThreadsEqualSingleImages) {
         EXPECT_TRUE(std::ranges::equal(batch.row(i).bytes, pipeline(images[i], draw + i).bytes));
     }
   };
-  const std::future<void> other = std::async(std::launch::async, check, 100);
+  std::future<void> other = std::async(std::launch::async, check, 100);
   check(0);
+  other.get();
 }
 
 }  // namespace

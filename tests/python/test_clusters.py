@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import manual
 import numpy as np
 import pytest
 from image_site import Site, encoded
@@ -140,20 +141,25 @@ def test_the_example_trains_on_each_row_once_an_epoch(folder, tmp_path):
     assert "epoch 0: 30 images" in run([sys.executable, EXAMPLES / "ray_train.py", folder, *small])
 
 
-@pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")
-def test_spark_writes_what_a_loader_reads(tmp_path, monkeypatch):
-    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
+@pytest.fixture(scope="module")
+def frame(tmp_path_factory):
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java")
     from pyspark.ml.linalg import Vectors
     from pyspark.sql import SparkSession
 
     builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
-    with builder.config("spark.sql.warehouse.dir", str(tmp_path)).getOrCreate() as spark:
-        rows = [(i, bytearray(encoded(i)), Vectors.sparse(3, {1: i})) for i in range(9)]
-        frame = spark.createDataFrame(rows, ["n", "image", "features"])
-        dataset = hr.from_spark(frame, tmp_path / "a b", schema={"image": hr.Image()})
-        with pytest.raises(FileExistsError):
-            hr.from_spark(frame, tmp_path / "a b")
+    builder = builder.config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("spark")))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        with builder.getOrCreate() as spark:
+            rows = [(i, bytearray(encoded(i)), Vectors.sparse(3, {1: i})) for i in range(9)]
+            yield spark.createDataFrame(rows, ["n", "image", "features"])
+
+
+def test_spark_writes_what_a_loader_reads(frame, tmp_path):
+    dataset = hr.from_spark(frame, tmp_path / "a b", schema={"image": hr.Image()})
     assert [(row["n"], row["image"], list(row["features"])) for row in stored(dataset)] == [
         (i, encoded(i), [0, i, 0]) for i in range(9)
     ]
@@ -163,3 +169,13 @@ def test_spark_writes_what_a_loader_reads(tmp_path, monkeypatch):
         8,
         8,
     )
+    with pytest.raises(FileExistsError):
+        hr.from_spark(frame, tmp_path / "a b")
+
+
+@pytest.mark.usefixtures("ray")
+def test_the_code_blocks_of_the_manual_run(frame, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manual.write_files(folder)
+    manual.run_page(manual.ROOT / "docs/scale.md", {"hr": hr, "frame": frame}, str(tmp_path))
+    assert len(hr.open("even.hr")) == 20

@@ -9,24 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from running import digests
 from scipy import stats
+from words import WORDS, word_tokenizer
 
 import headrace as hr
 from headrace import transforms as T
 
-SPECIAL = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]"]
-WORDS = [f"wörd{i}" for i in range(95)]
-
 
 @pytest.fixture
 def tokenizer():
-    vocabulary = {word: i for i, word in enumerate(SPECIAL + WORDS)}
-    made = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "[UNK]"))
-    made.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
-    made.add_special_tokens(SPECIAL)
-    single = [{"ids": [2]}, {"seq": "A"}, {"ids": [3]}]
-    second = [{"seq": "B", "type_id": 1}, {"ids": [3], "type_id": 1}]
-    made.post_processor = tokenizers.processors.TemplateProcessing(single, single + second)
-    return made
+    return word_tokenizer()
 
 
 def texts(count, longest=30):

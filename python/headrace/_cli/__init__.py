@@ -9,7 +9,7 @@ from .. import __version__
 from .._errors import Error
 from .._storage import Place
 from .._terminal import printable
-from . import bench, convert, gc, info, ingest_urls, log, verify
+from . import bench, convert, gc, info, ingest_urls, log, verify, view
 
 _STORAGE = {
     "endpoint_url": "of an S3 server other than AWS",
@@ -27,10 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"headrace {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (info, bench, convert, ingest_urls, verify, log, gc):
+    for module in (info, view, bench, convert, ingest_urls, verify, log, gc):
         name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        if module in (verify, log, gc):
+        if module in (log, gc):
             command.add_argument("path", metavar="PATH", help="a native data set")
         else:
             command.add_argument("path", metavar="PATH", help="a file, folder, glob or URL")

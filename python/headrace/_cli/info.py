@@ -3,8 +3,7 @@
 import argparse
 import json
 
-import numpy as np
-
+from .._classes import classes_of
 from .._terminal import printable
 from .opening import open_dataset
 
@@ -17,9 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     dataset = open_dataset(options)
-    classes = dataset.classes or []
-    labelled = dataset.select("label").filter(label=range(len(classes))) if classes else None
-    counts = [] if labelled is None else np.bincount(labelled["label"], None, len(classes)).tolist()
+    found = classes_of(dataset.select("label")) if dataset.classes else None
+    classes, counts = ([], []) if found is None else (found.names, found.counts)
     format = dataset._context.format
     columns = {name: repr(field) for name, field in dataset.schema.items()}
     if options.json:

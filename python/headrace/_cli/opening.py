@@ -9,14 +9,14 @@ from .._fields import Image
 from .._open import open as open_path
 
 
-def open_dataset(options: argparse.Namespace) -> Dataset:
+def open_dataset(options: argparse.Namespace, version: int | None = None) -> Dataset:
     own = {name: _value_of(text) for name, _, text in (o.partition("=") for o in options.option)}
     return open_path(
         options.path,
         format=options.format,
         schema=dict.fromkeys(options.image, Image()),
         storage=options.storage,
-        **{"labels": options.labels, **own},
+        **{"labels": options.labels, **own, **({} if version is None else {"version": version})},
     )
 
 

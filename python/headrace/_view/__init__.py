@@ -1,0 +1,1 @@
+"""Shows data sets as HTML, in a browser and in a notebook."""

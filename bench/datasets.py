@@ -64,6 +64,15 @@ def _textures(count: int) -> Iterable[bytes]:
         yield _encoded(image, quality=94, subsampling=2 if i % 4 == 0 else 0)
 
 
+def _recoded(folder: Path, photos: list[Path], ending: str, **options: int) -> None:
+    """Each file is cropped in its own way, so that no cache knows it from another."""
+    for i in range(512):
+        image = Image.open(photos[i % len(photos)]).convert("RGB")
+        path = folder / f"class{i % CLASSES}" / f"{i:06}.{ending}"
+        path.parent.mkdir(exist_ok=True)
+        image.crop((i // len(photos), 0, *image.size)).save(path, **options)
+
+
 def _arrays(folder: Path, count: int, side: int, channels: int) -> None:
     rng = np.random.default_rng(0)
     np.save(folder / "images.npy", rng.integers(0, 256, (count, side, side, channels), np.uint8))
@@ -101,6 +110,9 @@ def make(name: str, root: Path, photo_folder: Path) -> Path:
         "large": lambda to: write_copies(to, _mosaics(photos), LARGE_FILES),
         "tiny": lambda to: write_copies(to, tiny, 45_000),
         "many": lambda to: _links(to, make("photos", root, photo_folder), 45_000),
+        "progressive": lambda to: _recoded(to, photos, "jpg", quality=90, progressive=1),
+        "png": lambda to: _recoded(to, photos, "png"),
+        "webp": lambda to: _recoded(to, photos, "webp"),
         "cifar": lambda to: _arrays(to, 50_000, 32, 3),
         "mnist": lambda to: _arrays(to, 60_000, 28, 1),
     }

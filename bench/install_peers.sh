@@ -12,6 +12,7 @@ create() {
 install_torch() {
   create torch pytorch-cpu 'torchvision=*=cpu*' pillow ffmpeg
   "$root/torch/bin/pip" install -q webdataset spdl
+  "$root/torch/bin/pip" install -q --no-deps torchdata
 }
 
 install_dali() {

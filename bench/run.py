@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import datasets
-from works import WORKS, Work
+from works import ODD, WORKS, Work
 
 CORES = len(os.sched_getaffinity(0))
 TIMEOUT_SECONDS = 600
@@ -59,6 +59,7 @@ def contestants(work: Work) -> list[Contestant]:
         Contestant("Headrace", "headrace", None, {}),
         Contestant("Headrace, 1 thread", "headrace", None, {"threads": [1]}),
         Contestant("PyTorch", "pytorch", "torch", {"workers": counts, "decoder": decoders}),
+        Contestant("TorchData", "torchdata", "torch", {"method": ["thread", "process"]}),
         Contestant("DALI", "dali", "dali", {"threads": counts, "fast_idct": [False, True]}),
         Contestant("FFCV", "ffcv", "ffcv", {"mode": ["jpg"], "workers": [CORES]}),
         Contestant("WebDataset", "webdataset", "torch", {"workers": [CORES], "decoder": decoders}),
@@ -66,6 +67,8 @@ def contestants(work: Work) -> list[Contestant]:
             "SPDL", "spdl", "torch", {"threads": counts, "decoder": ["ffmpeg", decoders[0]]}
         ),
     ]
+    if work in ODD.values():  # The others read JPEG alone, or a format of their own.
+        return [each for each in chosen if each.name in ("Headrace", "PyTorch", "DALI")]
     if work.data == "photos" and work.recipe == "train":
         raw = {"mode": ["raw"], "workers": [CORES]}
         chosen.append(Contestant("FFCV, raw pixels", "ffcv", "ffcv", raw))

@@ -38,6 +38,15 @@ WORKS = {
     "python-large": Work("photos", "python", 224),
 }
 
+# Inputs that nothing was tuned on.
+ODD = {
+    **{name: Work(name, "train", 224) for name in ("progressive", "png", "webp")},
+    "tiny": Work("tiny", "flip", 32),
+    "batch-1": Work("some", "train", 224, 1),
+    "batch-4096": Work("tiny", "flip", 32, 4096),
+}
+WORKS |= ODD
+
 # "resnet": torchvision's second recipe for ResNet-50: RandomResizedCrop, flip, TrivialAugmentWide,
 # erasing, and MixUp or CutMix. "simclr": two views, each cropped, flipped, jittered, grayed and
 # blurred. "detection": RandomResizedCrop and flip, with boxes and labels.

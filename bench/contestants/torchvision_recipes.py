@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from PIL import Image
-from torchvision.io import ImageReadMode, decode_jpeg
+from torchvision.io import decode_image
 from torchvision.transforms import v2
 from works import Work
 
@@ -23,7 +23,7 @@ def to_uint8(work: Work, decoder: str) -> Callable[[Any], torch.Tensor]:
     transform = v2.Compose(recipes[work.recipe])
 
     def with_torchvision(data: bytes) -> torch.Tensor:
-        return transform(decode_jpeg(torch.frombuffer(data, dtype=torch.uint8), ImageReadMode.RGB))
+        return transform(decode_image(torch.frombuffer(data, dtype=torch.uint8), "RGB"))
 
     def with_pillow(data: bytes) -> torch.Tensor:
         image = Image.open(io.BytesIO(data))

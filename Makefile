@@ -43,7 +43,7 @@ export DATA PHOTOS COCO
 build-tools:
 	@scripts/install_debian_packages.sh $(BUILD_PACKAGES)
 	@test -x $(BIN)/pip || { $(PYTHON) -m venv .venv && $(BIN)/pip install -q --upgrade pip; }
-	$(BIN)/pip install -q -c tests/requirements.txt nanobind scikit-build-core numpy pillow
+	$(BIN)/pip install -q $$(grep -E '^(nanobind|scikit-build-core|numpy|pillow)=' tests/requirements.txt)
 
 test-tools: build-tools
 	@scripts/install_debian_packages.sh $(TEST_PACKAGES)

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <list>
 
-#include "base/crew.h"
+#include "dataset/span_crew.h"
 
 namespace headrace {
 
-class GroupAhead::State final : public Crew {
+class GroupAhead::State final : public SpanCrew {
  public:
   State(Dataset dataset, ReadAhead::Plan plan)
-      : Crew(plan.reads),
+      : SpanCrew(plan.reads, plan.begin, plan.end),
         dataset_(std::move(dataset)),
-        plan_(std::move(plan)),
-        planned_(plan_.begin) {
+        plan_(std::move(plan)) {
     const Source::Traits traits = dataset_.traits();
     for (size_t i = 0; i < dataset_.columns().size(); ++i) {
       if (dataset_.columns()[i].source->traits().grouping == traits.grouping) columns_.push_back(i);
@@ -27,10 +26,7 @@ class GroupAhead::State final : public Crew {
 
   std::shared_ptr<const GroupSpan> span_at(int64_t index, size_t count) {
     std::unique_lock lock(mutex_);
-    needed_ = std::max(needed_, index);
-    call();
-    wait_until(arrived_, lock, [&] { return index < planned_ || failure_; });
-    if (index >= planned_) std::rethrow_exception(failure_);
+    await_plan(index, lock);
     const auto found = find(index);
     if (found == spans_.end() || index < found->values->begin() ||
         found->values->rows(index, 1)[0] < 0)
@@ -86,18 +82,15 @@ class GroupAhead::State final : public Crew {
     const bool fits =
         held_ + reserved_ + (span->started == 0 ? span->values->bytes() : 0) + cost_of(*span) <=
         plan_.memory;
-    const bool needed = span->values->begin() <= needed_ || span->started > 0;
+    const bool needed = awaited(span->values->begin()) || span->started > 0;
     return fits || (needed && reserved_ == 0) ? &*span : nullptr;
   }
 
   // One span is planned beyond those that are begun.
-  [[nodiscard]] bool may_plan() const {
-    return !planning_ && !failure_ && planned_ < plan_.end &&
-           (planned_ <= needed_ || spans_.empty() ||
-            (spans_.back().started > 0 && spans_.size() < kMaxSpans));
+  bool has_work() override {
+    return may_plan(spans_.empty() || (spans_.back().started > 0 && spans_.size() < kMaxSpans)) ||
+           current() != nullptr;
   }
-
-  bool has_work() override { return may_plan() || current() != nullptr; }
 
   void do_work(std::unique_lock<std::mutex>& lock) override {
     Span* span = current();
@@ -122,27 +115,16 @@ class GroupAhead::State final : public Crew {
   }
 
   void add_span(std::unique_lock<std::mutex>& lock) {
-    planning_ = true;
-    const int64_t begin = planned_;
-    lock.unlock();
     std::shared_ptr<GroupSpan> values;
-    std::exception_ptr failure;
-    try {
+    const bool planned = plan_next(lock, [&](int64_t begin) {
       values = std::make_shared<GroupSpan>(
           dataset_, columns_, begin, plan_.rows(begin, std::min(max_rows_, plan_.end - begin)));
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-    lock.lock();
-    planning_ = false;
-    failure_ = failure;
-    if (values) planned_ = values->end();
-    if (values && values->rows_wanted() > 0) {
-      if (values->pieces() == 0) held_ += values->bytes();
-      spans_.push_back({values, std::vector<bool>(values->pieces()), 0, values->pieces(),
-                        values->rows_wanted()});
-    }
-    arrived_.notify_all();
+      return values->end();
+    });
+    if (!planned || values->rows_wanted() == 0) return;
+    if (values->pieces() == 0) held_ += values->bytes();
+    spans_.push_back(
+        {values, std::vector<bool>(values->pieces()), 0, values->pieces(), values->rows_wanted()});
   }
 
   const Dataset dataset_;
@@ -151,14 +133,9 @@ class GroupAhead::State final : public Crew {
   int64_t max_rows_;
   BufferPool pool_{plan_.memory / 4};
 
-  std::condition_variable arrived_;
   std::list<Span> spans_;
-  int64_t planned_;
-  int64_t needed_ = -1;
-  bool planning_ = false;
-  std::exception_ptr failure_;  // Of planning.
-  uint64_t held_ = 0;           // By the spans that are begun.
-  uint64_t reserved_ = 0;       // For the pieces that are being decoded.
+  uint64_t held_ = 0;      // By the spans that are begun.
+  uint64_t reserved_ = 0;  // For the pieces that are being decoded.
 };
 
 GroupAhead::GroupAhead(Dataset dataset, ReadAhead::Plan plan)

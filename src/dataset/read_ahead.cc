@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <list>
 
-#include "base/crew.h"
+#include "dataset/span_crew.h"
 #include "dataset/span_plan.h"
 #include "headrace/error.h"
 
@@ -18,25 +18,20 @@ constexpr uint64_t kFlightBytesEach = uint64_t{512} << 10;
 
 }  // namespace
 
-class ReadAhead::State final : public Crew {
+class ReadAhead::State final : public SpanCrew {
  public:
   State(Dataset dataset, Plan plan)
-      : Crew(plan.reads + 1),
+      : SpanCrew(plan.reads + 1, plan.begin, plan.end),
         dataset_(std::move(dataset)),
         plan_(std::move(plan)),
         traits_(dataset_.traits()),
-        planned_(plan_.begin),
         row_bytes_(traits_.row_bytes > 0 ? traits_.row_bytes : kGuessedRowBytes),
         // Until sizes are known, few reads are risked.
         allowed_(traits_.row_bytes > 0 ? plan_.reads : 4) {}
 
   Fetched take(int64_t index) {
     std::unique_lock lock(mutex_);
-    // Takers that come out of order may need more spans than are usual.
-    needed_ = std::max(needed_, index);
-    call();
-    wait_until(arrived_, lock, [&] { return index < planned_ || failure_; });
-    if (index >= planned_) std::rethrow_exception(failure_);
+    await_plan(index, lock);
     const auto span =
         std::ranges::find_if(spans_, [&](const Span& s) { return index < s.plan.end; });
     if (span == spans_.end() || index < span->plan.begin) return {};
@@ -93,10 +88,7 @@ class ReadAhead::State final : public Crew {
 
   bool has_work() override {
     const Span* span = current();
-    if (span == nullptr) {
-      return !planning_ && !failure_ && planned_ < plan_.end &&
-             (spans_.size() < kMaxSpans || planned_ <= needed_);
-    }
+    if (span == nullptr) return may_plan(spans_.size() < kMaxSpans);
     return held_ + reserved_ == 0 ||
            (flying_ < allowed_ && held_ + reserved_ + cost_of(*span) <= plan_.memory &&
             reserved_ / 2 < plan_.reads * kFlightBytesEach);
@@ -108,13 +100,8 @@ class ReadAhead::State final : public Crew {
   }
 
   void add_span(std::unique_lock<std::mutex>& lock) {
-    planning_ = true;
-    const int64_t begin = planned_;
-    const uint64_t row_bytes = row_bytes_;
-    lock.unlock();
     Span span;
-    std::exception_ptr failure;
-    try {
+    const bool planned = plan_next(lock, [&, row_bytes = row_bytes_](int64_t begin) {
       // The rest of the memory lets the next span begin before this one has ended.
       const uint64_t rows = plan_.memory / 5 * 4 / (row_bytes + kBookkeepingBytes);
       span.plan = plan_span(dataset_, plan_, begin, rows, row_bytes);
@@ -122,15 +109,9 @@ class ReadAhead::State final : public Crew {
       span.rows.resize(span.plan.end - begin);
       span.runs.resize(span.plan.runs.size());
       for (size_t i = 0; i < span.runs.size(); ++i) span.runs[i].left = span.plan.rows_of(i).size();
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-    lock.lock();
-    planning_ = false;
-    failure_ = failure;
-    if (!failure) planned_ = span.plan.end;
-    if (!failure && span.left > 0) spans_.push_back(std::move(span));
-    arrived_.notify_all();
+      return span.plan.end;
+    });
+    if (planned && span.left > 0) spans_.push_back(std::move(span));
   }
 
   void fetch_run(Span& span, std::unique_lock<std::mutex>& lock) {
@@ -185,12 +166,7 @@ class ReadAhead::State final : public Crew {
   const Plan plan_;
   const Source::Traits traits_;
 
-  std::condition_variable arrived_;
   std::list<Span> spans_;
-  int64_t planned_;
-  int64_t needed_ = -1;
-  bool planning_ = false;
-  std::exception_ptr failure_;  // Of planning.
   uint64_t row_bytes_;
   int allowed_;
   int flying_ = 0;

@@ -172,16 +172,12 @@ Bytes scan_lmdb(const InputFile& file, std::atomic<int64_t>& done) {
 }  // namespace
 
 Dataset open_lmdb(const Input& input, const OpenOptions& options) {
-  std::vector<Bytes> indexes = indexes_of(input, "lmdb", options, &scan_lmdb);
-  Records records;
   RaggedBuilder<char> keys;
-  for (size_t i = 0; i < indexes.size(); ++i) {
-    const Bytes bytes = std::move(indexes[i]);
-    WireReader index(bytes, input.files[i].path);
-    Records::File& file = records.files.emplace_back(Records::File{{input.files[i], index}});
+  const auto read_rest = [&](size_t /*number*/, Records::File& file, WireReader& index) {
     file.rows = std::ssize(file.parts.emplace_back(index.array<Place>()));
     keys.append(index);
-  }
+  };
+  Records records = read_records(input, indexes_of(input, "lmdb", options, &scan_lmdb), read_rest);
   const Column key{"key", Field::bytes(), std::move(keys).finish(Value::Kind::kBytes)};
   const Column value{"value", Field::bytes(), record_sources(std::move(records), input)[0]};
   if (options.datum != false && value.source->size() > 0) {

@@ -164,20 +164,17 @@ Column label_column(RecordLabels found) {
 }  // namespace
 
 Dataset open_recordio(const Input& input, const OpenOptions& options) {
-  std::vector<Bytes> indexes = indexes_of(input, "recordio", options, &scan_recordio);
-  Records records;
   RecordLabels all;
-  for (size_t i = 0; i < indexes.size(); ++i) {
-    const Bytes bytes = std::move(indexes[i]);
-    WireReader index(bytes, input.files[i].path);
-    Records::File& file = records.files.emplace_back(Records::File{{input.files[i], index}});
+  const auto read_rest = [&](size_t i, Records::File& file, WireReader& index) {
     file.rows = std::ssize(file.parts.emplace_back(index.array<Place>()));
     check_listed_offsets(input.files[i], file.parts[0]);
     all.images = index.get<uint8_t>() != 0 && all.images;
     all.any_vector |= index.get<uint8_t>() != 0;
     all.labels.append(index);
     std::ranges::copy(index.array<int64_t>(), std::back_inserter(all.ids));
-  }
+  };
+  Records records =
+      read_records(input, indexes_of(input, "recordio", options, &scan_recordio), read_rest);
   const SourcePtr source = converted(record_sources(std::move(records), input)[0], &joined_frames);
   if (!all.images) return Dataset({{"data", Field::bytes(), source}});
   const Column ids{"id", Field::tensor(DType::kInt64),

@@ -98,21 +98,19 @@ class FeatureFinder {
 }  // namespace
 
 Dataset open_tfrecord(const Input& input, const OpenOptions& options) {
-  std::vector<Bytes> indexes = indexes_of(input, "tfrecord", options, &scan_tfrecord);
-  Records records{{}, 1, &check_crc};
   Summaries summaries;
   bool examples = true;
-  for (size_t i = 0; i < indexes.size(); ++i) {
-    const Bytes bytes = std::move(indexes[i]);
-    WireReader index(bytes, input.files[i].path);
-    Records::File& file = records.files.emplace_back(Records::File{{input.files[i], index}});
+  const auto read_rest = [&](size_t /*number*/, Records::File& file, WireReader& index) {
     file.rows = std::ssize(file.parts.emplace_back(index.array<Place>()));
     examples = index.get<uint8_t>() != 0 && examples;
     for (auto left = index.get<uint32_t>(); left > 0; --left) {
       FeatureSummary& summary = summaries[index.text()];
       summary.add(index.get<FeatureSummary>());
     }
-  }
+  };
+  Records records =
+      read_records(input, indexes_of(input, "tfrecord", options, &scan_tfrecord), read_rest);
+  records.check = &check_crc;
   const SourcePtr source = record_sources(std::move(records), input)[0];
   if (!examples || summaries.empty()) {
     return Dataset(

@@ -218,14 +218,9 @@ Column member_column(const std::string& extension, Members members, SourcePtr so
 }  // namespace
 
 Dataset open_webdataset(const Input& input, const OpenOptions& options) {
-  std::vector<Bytes> indexes = indexes_of(input, "webdataset", options, &scan_tar);
-  Records records;
   RaggedBuilder<char> keys;
-  std::vector<MembersByExtension> files(indexes.size());
-  for (size_t i = 0; i < indexes.size(); ++i) {
-    const Bytes bytes = std::move(indexes[i]);
-    WireReader index(bytes, input.files[i].path);
-    Records::File& file = records.files.emplace_back(Records::File{{input.files[i], index}});
+  std::vector<MembersByExtension> files(input.files.size());
+  const auto read_rest = [&](size_t i, Records::File& file, WireReader& index) {
     file.rows = keys.append(index);
     for (auto left = index.get<uint32_t>(); left > 0; --left) {
       Members& members = files[i][index.text()];
@@ -235,7 +230,9 @@ Dataset open_webdataset(const Input& input, const OpenOptions& options) {
       const std::vector<int64_t> shape = index.array<int64_t>();
       if (!dtype.empty()) members.array = Field::tensor(dtype_named(dtype), Shape(shape));
     }
-  }
+  };
+  Records records =
+      read_records(input, indexes_of(input, "webdataset", options, &scan_tar), read_rest);
   merge_images(files);
 
   MembersByExtension all;

@@ -187,10 +187,8 @@ class BatchPadder {
 void pad_batch(Declaration& d) {
   d.about(
       "Stacks each column of unequal arrays: tokens and other sequences are padded with `value`, "
-      "to "
-      "the longest or to `length`. `column` names the tokens. `multiple_of` rounds up sequences "
-      "and "
-      "the sides of images.");
+      "to the longest or to `length`. `column` names the tokens. `multiple_of` rounds up sequences "
+      "and the sides of images.");
   d.runs(kOfBatches, BatchPadder(d));
 }
 

@@ -147,8 +147,7 @@ void by_epoch(Declaration& d) {
 void views(Declaration& d) {
   d.about(
       "Makes several images from one decoding, one for each of its lists. The column becomes a "
-      "list "
-      "with a batch for each view, and so do those that follow the image.");
+      "list with a batch for each view, and so do those that follow the image.");
   const TransformList list = d("transforms", steps());
   Transform::Traits traits = traits_of(d, list, true);
   d.require(!list.empty() && traits.level != Transform::Level::kBatch,

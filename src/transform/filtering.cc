@@ -33,8 +33,7 @@ void random_adjust_sharpness(Declaration& d) {
 void gaussian_noise(Declaration& d) {
   d.about(
       "Adds noise. `mean` and `sigma` are shares of white. Without `clip`, floats may leave 0 to "
-      "1, "
-      "and 8-bit values wrap.");
+      "1, and 8-bit values wrap.");
   const double mean = d("mean", types::number({-1000, 1000}), 0.0);
   const double sigma = d("sigma", types::number({0, 1000}), 0.1);
   const bool clip = d("clip", types::flag(), true);

@@ -153,8 +153,7 @@ void mix_up(Declaration& d) {
   d.about(
       "Blends each image with the one before it in the batch, by a share from Beta(alpha, alpha). "
       "Labels become weights by class. `num_classes` is that of the column's names, and `label` "
-      "the "
-      "column \"label\", unless they are given.");
+      "the column \"label\", unless they are given.");
   Mixer(d).declare(d, [](const Value& images, bool /*planar*/, double share, Random /*random*/) {
     if (images.dtype == DType::kFloat64 ||
         !(is_float(images.dtype) || images.dtype == DType::kUint8 ||

@@ -201,6 +201,16 @@ class FileRows final : public Source {
 
 }  // namespace
 
+Records read_records(const Input& input, std::vector<Bytes> indexes, const ReadRest& read_rest) {
+  Records records;
+  for (size_t i = 0; i < indexes.size(); ++i) {
+    const Bytes bytes = std::move(indexes[i]);  // So that each is freed as it is read.
+    WireReader index(bytes, input.files[i].path);
+    read_rest(i, records.files.emplace_back(Records::File{{input.files[i], index}}), index);
+  }
+  return records;
+}
+
 std::vector<SourcePtr> record_sources(Records records, const Input& input) {
   const auto set = std::make_shared<const RecordSet>(std::move(records), input);
   std::shared_ptr<const GroupTable> groups;

@@ -34,6 +34,10 @@ struct Records {
   void (*check)(ByteView bytes) = nullptr;
 };
 
+// A file for each of `indexes`, which begin with its PlainBytes. `read_rest` takes the remainder.
+using ReadRest = std::function<void(size_t number, Records::File& file, WireReader& index)>;
+Records read_records(const Input& input, std::vector<Bytes> indexes, const ReadRest& read_rest);
+
 // A source of kBytes values for each part.
 std::vector<SourcePtr> record_sources(Records records, const Input& input);
 

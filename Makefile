@@ -37,7 +37,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export DATA PHOTOS COCO
 
 .PHONY: demo test lint format fuzz bench build-tools test-tools test-build address-build \
-  test-cpp test-python test-address test-threads minio wheel test-wheel test-arm
+  test-packages test-cpp test-python test-address test-threads minio wheel test-wheel test-arm
 .NOTPARALLEL:
 
 build-tools:
@@ -45,8 +45,10 @@ build-tools:
 	@test -x $(BIN)/pip || { $(PYTHON) -m venv .venv && $(BIN)/pip install -q --upgrade pip; }
 	$(BIN)/pip install -q $$(grep -E '^(nanobind|scikit-build-core|numpy|pillow)=' tests/requirements.txt)
 
-test-tools: build-tools
-	@scripts/install_debian_packages.sh $(TEST_PACKAGES)
+test-packages:
+	@scripts/install_debian_packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+test-tools: test-packages build-tools
 	$(BIN)/pip install -q --no-compile -r tests/requirements.txt
 
 demo: build-tools
@@ -76,7 +78,7 @@ test-python: test-build minio
 	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "not alone"
 	$(BIN)/pytest -q -m alone
 
-address-build: test-tools
+address-build: test-packages
 	cmake -S . -B build/address $(CLANG_BUILD) -DCMAKE_CXX_FLAGS='$(SANITIZE_FLAGS)' \
 	  -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_FUZZ=ON
 	ninja -C build/address -j $(JOBS) --quiet
@@ -85,11 +87,12 @@ test-address: address-build
 	ctest --test-dir build/address --output-on-failure -j $(JOBS)
 
 # One SIMD target is enough to find a race.
-test-threads: test-tools
+test-threads: test-packages
 	cmake -S . -B build/threads $(CLANG_BUILD) -DHEADRACE_SANITIZE=thread \
 	  -DCMAKE_CXX_FLAGS='$(SANITIZE_FLAGS) -DHWY_COMPILE_ONLY_STATIC'
 	ninja -C build/threads -j $(JOBS) --quiet
-	ctest --test-dir build/threads --output-on-failure -R 'Loader|DiskCache|Writer|ReadAhead|Pipeline|Ingest'
+	ctest --test-dir build/threads --output-on-failure -j $(JOBS) \
+	  -R 'Loader|DiskCache|Writer|ReadAhead|Pipeline|Ingest'
 
 wheel: build-tools
 	@scripts/install_debian_packages.sh dpkg-dev

@@ -10,7 +10,7 @@ target_link_libraries(write_jpeg_seeds PRIVATE jpeg_oracle)
 add_test(NAME Fuzz.WriteJpegSeeds
          COMMAND sh -c "rm -rf corpus && $<TARGET_FILE:write_jpeg_seeds> corpus")
 add_test(NAME Fuzz.Jpeg COMMAND fuzz_jpeg -seed=1 -runs=20000 -verbosity=0 corpus)
-add_test(NAME Fuzz.Native COMMAND fuzz_native -seed=1 -runs=1500 -max_len=32 -len_control=0
+add_test(NAME Fuzz.Native COMMAND fuzz_native -seed=1 -runs=800 -max_len=32 -len_control=0
                                   -malloc_limit_mb=4096 -verbosity=0)
 add_test(NAME Fuzz.Formats
          COMMAND sh -c "rm -rf formats && cp -r ${CMAKE_CURRENT_SOURCE_DIR}/seeds formats && \

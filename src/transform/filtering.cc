@@ -45,7 +45,7 @@ void gaussian_noise(Declaration& d) {
 // Empty stands for "random".
 Type<std::optional<PerChannel>> erasing_value() {
   const Type<std::optional<PerChannel>> fixed = types::optional(types::per_channel());
-  return {fixed.annotation + " | str",
+  return {types::per_channel().annotation + " | str | None",
           types::per_channel().takes + ", or \"random\"",
           {},
           [=](const Argument& argument) {

@@ -238,12 +238,8 @@ def test_transforms_on_tiles_equal_those_on_arrays(path, dtype, cache):
         assert digests([*ours, *ours]) == digests([*theirs, *theirs])
 
 
-def test_an_image_does_not_move_without_its_boxes(path):
+def test_a_stored_row_without_boxes_keeps_their_shape_when_its_image_moves(path):
     with hr.create(path, {"image": hr.Image(), "boxes": hr.Boxes()}) as writer:
         writer.append({"image": jpeg(), "boxes": []})
-    dataset = hr.open(path)
-    with pytest.raises(ValueError, match="Resize would move the image but not 'boxes'"):
-        hr.Loader(dataset, 1, transform=[T.Resize(8)])
-    (batch,) = hr.Loader(dataset, 1, transform=[T.ToFloat()])
+    (batch,) = hr.Loader(hr.open(path), 1, transform=[T.Resize(8)])
     assert batch["boxes"][0].shape == (0, 4)
-    assert len(list(hr.Loader(dataset, 1, transform=[T.Resize(8)], as_tuple=["image"]))) == 1

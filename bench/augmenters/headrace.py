@@ -14,7 +14,7 @@ def cases(side: int) -> dict[str, Any]:
 
 
 def prepare(transform: Any, images: Any, layout: str) -> Callable[[], Any]:
-    dataset = hr.from_arrays(image=images, label=np.arange(len(images)))
+    dataset = hr.from_arrays(image=images, label=np.arange(len(images)) % 1000)
     mixes = isinstance(transform, T.MixUp | T.CutMix)
     options = (
         {"transform": T.ToFloat(), "batch_transform": transform}

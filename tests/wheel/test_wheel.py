@@ -88,7 +88,7 @@ def test_it_exports_one_symbol_and_carries_its_libraries_with_their_licences(whe
     assert outside <= {"libc", "libm", "libstdc++", "libgcc_s", "libz"}
     licences = [path.name for path in tmp_path.glob("*.dist-info/licenses/third-party/*")]
     for library in (tmp_path / "headrace.libs").iterdir():
-        stem = re.match("lib[a-z]{3}", library.name.replace("crypto", "ssl"))[0]
+        stem = re.match("lib[a-z0-9]{3}", library.name.replace("crypto", "ssl"))[0]
         assert any(name.startswith(stem) for name in licences), library.name
 
 

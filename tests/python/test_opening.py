@@ -136,10 +136,10 @@ def test_ranks_and_hosts_share_one_scan(tmp_path, s3):
     )
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(run, [command] * 4))
-    assert scans() == 8
+    assert 8 <= scans() <= 12  # A slow request is sent twice. Four scans would be 32.
     for expected in (8, 0):
         assert len(hr.open(url, index=f"{s3.url}/index", storage={"cache_size": 0})) == 8
-        assert scans() == expected
+        assert expected <= scans() <= 1.5 * expected
     assert sorted(each.name for each in (tmp_path / "d").iterdir()) == [
         f"{i}.tar" for i in range(8)
     ]

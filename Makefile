@@ -22,7 +22,7 @@ BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv $(LIBRA
 TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19 chromium openjdk-17-jre-headless
 LINT_PACKAGES := clang-format-19 clang-tidy-19
 
-CXX_FOLDERS := include src bindings tests fuzz examples
+CXX_FOLDERS := include src bindings tests fuzz examples bench
 CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cc' -o -name '*.h')
 PIP_BUILD := $(BIN)/pip install -q --no-deps --no-build-isolation -Cbuild-dir=build/release \
   -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
@@ -132,14 +132,11 @@ format: test-build
 	$(BIN)/ruff format .
 	$(BIN)/python scripts/write_references.py
 
+BENCH_OPTIONS = --photos "$${PHOTOS:?give PHOTOS=folder}" --data $(BENCH_DATA)
 bench: test-build minio
+	ninja -C build/release features
 	bench/install_peers.sh $(PEERS)
-	$(BIN)/python bench/run.py --photos "$${PHOTOS:?give PHOTOS=folder}" --peers $(PEERS) \
-	  --data $(BENCH_DATA)
-	$(BIN)/python bench/run_stores.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
-	$(BIN)/python bench/run_remote.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
-	$(BIN)/python bench/run_formats.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
-	$(BIN)/python bench/run_transforms.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA) \
-	  $${COCO:+--coco "$$COCO"}
-	$(BIN)/python bench/run_scale.py --photos "$$PHOTOS" --peers $(PEERS) --data $(BENCH_DATA)
-	$(BIN)/python bench/figures.py --photos "$$PHOTOS" --data $(BENCH_DATA)
+	set -e; for part in "" _stores _remote _formats _transforms _scale _interfaces _grid; do \
+	  $(BIN)/python bench/run$$part.py $(BENCH_OPTIONS) --peers $(PEERS) $${COCO:+--coco "$$COCO"}; \
+	done
+	$(BIN)/python bench/figures.py $(BENCH_OPTIONS)

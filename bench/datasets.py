@@ -39,15 +39,15 @@ def _noise(count: int, side: int) -> Iterable[bytes]:
         yield _encoded(Image.fromarray(rng.integers(0, 256, (side, side, 3), np.uint8)), quality=75)
 
 
-def _mosaics(photos: list[Path]) -> Iterable[bytes]:
-    """4000 x 3000 from 16 photographs, with a sensor's noise, saved as a phone would."""
+def _mosaics(photos: list[Path], count: int, across: int) -> Iterable[bytes]:
+    """Of `across` x `across` photographs, with a sensor's noise, saved as a phone would."""
     rng = np.random.default_rng(0)
-    for _ in range(8):
-        canvas = Image.new("RGB", (4000, 3000))
-        for i, index in enumerate(rng.choice(len(photos), 16)):
+    for _ in range(count):
+        canvas = Image.new("RGB", (1000 * across, 750 * across))
+        for i, index in enumerate(rng.choice(len(photos), across**2)):
             tile = Image.open(photos[index]).convert("RGB").resize((1000, 750), Image.BICUBIC)
-            canvas.paste(tile, (i % 4 * 1000, i // 4 * 750))
-        pixels = np.asarray(canvas) + rng.normal(0, 2, (3000, 4000, 1)).astype(np.float32)
+            canvas.paste(tile, (i % across * 1000, i // across * 750))
+        pixels = np.asarray(canvas) + rng.normal(0, 2, (*canvas.size[::-1], 1)).astype(np.float32)
         yield _encoded(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), quality=92)
 
 
@@ -73,6 +73,16 @@ def _recoded(folder: Path, photos: list[Path], ending: str, **options: int) -> N
         image.crop((i // len(photos), 0, *image.size)).save(path, **options)
 
 
+def _tiny_pngs(folder: Path, photos: list[Path]) -> None:
+    """As CIFAR-10 is often kept."""
+    images = [Image.open(path).convert("RGB").resize((48, 48)) for path in photos]
+    for i in range(4096):
+        path = folder / f"class{i % CLASSES}" / f"{i:06}.png"
+        path.parent.mkdir(exist_ok=True)
+        x, y = divmod(i // len(images) % 256, 16)
+        images[i % len(images)].crop((x, y, x + 32, y + 32)).save(path)
+
+
 def _arrays(folder: Path, count: int, side: int, channels: int) -> None:
     rng = np.random.default_rng(0)
     np.save(folder / "images.npy", rng.integers(0, 256, (count, side, side, channels), np.uint8))
@@ -85,6 +95,10 @@ def _links(folder: Path, originals: Path, count: int) -> None:
         path = folder / f"class{i % 1000}" / f"{i:06}.jpg"
         path.parent.mkdir(exist_ok=True)
         path.hardlink_to(files[i % len(files)])
+
+
+def coco_images(instances: Path) -> Path:
+    return instances.parents[1] / instances.stem.rpartition("_")[2]
 
 
 def ready(folder: Path, fill: Callable[[Path], None]) -> Path:
@@ -107,7 +121,12 @@ def make(name: str, root: Path, photo_folder: Path) -> Path:
         "some": lambda to: write_copies(to, (p.read_bytes() for p in photos), 1024),
         "noise": lambda to: write_copies(to, _noise(FILES, 256), FILES),
         "small": lambda to: write_copies(to, _noise(500, 250), 50_000),
-        "large": lambda to: write_copies(to, _mosaics(photos), LARGE_FILES),
+        "large": lambda to: write_copies(to, _mosaics(photos, 8, 4), LARGE_FILES),
+        "huge": lambda to: write_copies(to, _mosaics(photos, 2, 10), 24),
+        "tenfold": lambda to: write_copies(to, (p.read_bytes() for p in photos), 10 * FILES),
+        "million": lambda to: _links(to, make("tiny", root, photo_folder), 1_000_000),
+        "some-noise": lambda to: write_copies(to, _noise(1024, 256), 1024),
+        "tiny-png": lambda to: _tiny_pngs(to, photos),
         "tiny": lambda to: write_copies(to, tiny, 45_000),
         "many": lambda to: _links(to, make("photos", root, photo_folder), 45_000),
         "progressive": lambda to: _recoded(to, photos, "jpg", quality=90, progressive=1),

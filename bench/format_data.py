@@ -9,6 +9,7 @@ import datasets
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow.csv import write_csv
 from works import image_files
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/python"))
@@ -63,6 +64,35 @@ def numbers(root: Path) -> Path:
             pq.write_table(table, folder / f"{i}.parquet", 100_000)
 
     return datasets.ready(root / "numbers", fill)
+
+
+def _wide(folder: Path, rng: np.random.Generator, named: bool, kind: str) -> None:
+    rows = 5000
+    for i in range(4):
+        columns = {f"x{k}": rng.random(rows, np.float32).round(3) for k in range(2000)}
+        columns |= {"name": [f"row {n}" for n in range(rows)]} if named else {}
+        table = pa.table({**columns, "label": rng.integers(0, 10, rows)})
+        (pq.write_table if kind == "parquet" else write_csv)(table, folder / f"{i}.{kind}")
+
+
+def _texts(folder: Path, rng: np.random.Generator, kind: str) -> None:
+    words = np.array(["".join(map(chr, rng.integers(97, 123, 2 + i % 9))) for i in range(30_000)])
+    for i in range(4):
+        texts = [" ".join(words[rng.zipf(1.2, 15_000) % len(words)].tolist()) for _ in range(500)]
+        table = pa.table({"text": texts, "label": rng.integers(0, 10, len(texts))})
+        if kind == "parquet":
+            pq.write_table(table, folder / f"{i}.parquet", 100)
+        else:
+            (folder / f"{i}.jsonl").write_text("\n".join(map(json.dumps, table.to_pylist())))
+
+
+def table(name: str, root: Path) -> Path:
+    """20,000 rows of 2,000 floats, with a column of text or without; 2,000 texts of 100 KB."""
+    what, kind = name.split(".")
+    rng = np.random.default_rng(0)
+    if what == "texts":
+        return datasets.ready(root / name, lambda to: _texts(to, rng, kind))
+    return datasets.ready(root / name, lambda to: _wide(to, rng, what == "mixed", kind))
 
 
 def coco(root: Path, photo_folder: Path) -> Path:

@@ -16,7 +16,8 @@ install_torch() {
 }
 
 install_dali() {
-  create dali numpy
+  mkdir -p "$root/dali"
+  "$root/torch/bin/python" -m venv --system-site-packages "$root/dali"
   "$root/dali/bin/pip" install -q nvidia-dali-cuda120
 }
 

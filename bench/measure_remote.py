@@ -10,7 +10,7 @@ from multiprocessing import forkserver
 from pathlib import Path
 
 import numpy  # noqa: F401  It loads the C++ library of the environment, which Lance needs.
-from works import image_files
+from works import WORKS, image_files
 
 
 def cpu_seconds() -> float:
@@ -24,19 +24,23 @@ def cpu_seconds() -> float:
     return of(str(os.getpid())) / os.sysconf("SC_CLK_TCK")
 
 
+def warm_up(module: str) -> None:
+    if module in ("deeplake", "lance"):  # They cannot be forked, and imports should not count.
+        importlib.import_module("stores.with_torch")
+        forkserver.set_forkserver_preload(["sqlite3", "torch", "torchvision", "pyarrow"])
+        (idle := multiprocessing.get_context("forkserver").Process()).start()
+        idle.join()
+
+
 def main(module: str, source: str, target: str, options: str) -> None:
     store, setting = importlib.import_module(f"stores.{module}"), json.loads(options)
     if not source.startswith("s3://"):
         store.write_images(Path(target), image_files(Path(source)), **setting)
         print("{}")
         return
-    if module in ("deeplake", "lance"):  # They cannot be forked, and imports should not count.
-        importlib.import_module("stores.with_torch")
-        forkserver.set_forkserver_preload(["sqlite3", "torch", "torchvision", "pyarrow"])
-        (idle := multiprocessing.get_context("forkserver").Process()).start()
-        idle.join()
+    warm_up(module)
     count, first, cpu, start = 0, None, cpu_seconds(), time.perf_counter()
-    for images in store.stream(source, **setting):
+    for images in store.stream(source, WORKS["photos"], **setting):
         first = first or time.perf_counter() - start
         assert tuple(images.shape[1:]) == (3, 224, 224) and "float32" in str(images.dtype)
         count += len(images)

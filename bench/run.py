@@ -54,7 +54,7 @@ def contestants(work: Work) -> list[Contestant]:
             Contestant("DALI", "dali", "dali", {"threads": [1, CORES]}),
             Contestant("FFCV", "ffcv", "ffcv", {"mode": ["raw"], "workers": [1, CORES]}),
         ]
-    decoders = ["torchvision", "pillow", *(["draft"] if work.data == "large" else [])]
+    decoders = ["torchvision", "pillow", *(["draft"] if work.data in ("large", "huge") else [])]
     chosen = [
         Contestant("Headrace", "headrace", None, {}),
         Contestant("Headrace, 1 thread", "headrace", None, {"threads": [1]}),
@@ -88,9 +88,11 @@ def stay_on_loopback() -> None:
         fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
 
 
-def run_script(python: Path, script: str, arguments: list[Any], scratch: Path) -> dict[str, Any]:
+def run_script(
+    python: Path, script: str, arguments: list[Any], scratch: Path, seconds: int = TIMEOUT_SECONDS
+) -> Any:
     """With an empty cache, and no network, since Deep Lake's telemetry has no documented switch."""
-    command = ["timeout", str(TIMEOUT_SECONDS), *([] if is_offline() else OFFLINE), python]
+    command = ["timeout", str(seconds), *([] if is_offline() else OFFLINE), python]
     with tempfile.TemporaryDirectory(dir=scratch) as cache:
         environment = {**os.environ, **QUIET, "HEADRACE_CACHE": cache}
         if arguments[0] == "spdl":  # Its wheel does not look for FFmpeg in the environment.
@@ -111,7 +113,9 @@ def measure(python: Path, module: str, work: str, folder: Path, setting: Any) ->
     return {**run_script(python, "measure.py", arguments, folder.parent), "setting": setting}
 
 
-def parse_options(description: str | None, works: Collection[str]) -> argparse.Namespace:
+def parse_options(
+    description: str | None, works: Collection[str], **axes: list[int]
+) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--photos", type=Path, required=True, help="a flat folder of JPEGs")
     parser.add_argument("--peers", type=Path, required=True, help="made by install_peers.sh")
@@ -119,6 +123,8 @@ def parse_options(description: str | None, works: Collection[str]) -> argparse.N
     parser.add_argument("--coco", type=Path, help="COCO's instances file, beside its images")
     parser.add_argument("--works", nargs="+", choices=works, default=list(works))
     parser.add_argument("--only", nargs="+", metavar="MODULE", help="such as headrace or dali")
+    for name, values in axes.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", nargs="+", type=int, default=values)
     return parser.parse_args()
 
 
@@ -137,7 +143,8 @@ def compare(field: list[Contestant], name: str, folder: Path, options: argparse.
         runs = [measure(python, each.module, name, folder, setting) for setting in settings]
         best = results[each.name] = max(runs, key=lambda run: run["steady"])
         print(
-            f"  {each.name:20}{best['steady']:12,.0f}{best['first']:12,.0f}  {best['setting']}",
+            f"  {each.name:20}{best['steady']:12,.0f}{best['first']:12,.0f}"
+            f"{best['start-up']:8.2f} s  {best['setting']}",
             flush=True,
         )
     ours = results.get("Headrace")
@@ -152,7 +159,7 @@ def main() -> None:
     options = parse_options(__doc__, WORKS)
     for name in options.works:
         folder = datasets.make(WORKS[name].data, options.data, options.photos)
-        print(f"\n{name}: images/s in later epochs, and in the first", flush=True)
+        print(f"\n{name}: images/s in later epochs, and in the first; start-up", flush=True)
         compare(contestants(WORKS[name]), name, folder, options)
 
 

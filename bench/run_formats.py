@@ -1,5 +1,6 @@
 """Times each format beside its best readers."""
 
+import argparse
 import sys
 import tempfile
 import time
@@ -26,27 +27,38 @@ PEERS = {
         Contestant("Petastorm", "petastorm", "petastorm", {"workers": [CORES]}),
     ],
 }
+# The batch sizes of each, and its peer beside pyarrow.
+TABLES = {
+    "numbers": ([1024, 16_384], "petastorm"),
+    **dict.fromkeys(("wide.parquet", "mixed.parquet", "wide.csv"), ([256], "datasets")),
+    **dict.fromkeys(("texts.parquet", "texts.jsonl"), ([16], "datasets")),
+}
+
+
+def compare_tables(work: str, options: argparse.Namespace) -> None:
+    batch_sizes, peer = TABLES[work]
+    numbers = work == "numbers"
+    folder = format_data.numbers(options.data) if numbers else format_data.table(work, options.data)
+    for batch_size in batch_sizes:
+        print(f"\n{work} in batches of {batch_size:,}: rows/s, and the first epoch from opening")
+        for name in ("headrace", "pyarrow", peer):
+            if not options.only or name in options.only:
+                python = options.peers / peer / "bin/python" if name == peer else sys.executable
+                arguments = [name, folder, str(batch_size)]
+                figures = run_script(Path(python), "measure_table.py", arguments, options.data)
+                print("  {:12}{:14,.0f}{:8.2f} s".format(name, *figures.values()), flush=True)
 
 
 def main() -> None:
-    options = parse_options(__doc__, [*PEERS, "numbers", "coco"])
+    options = parse_options(__doc__, [*PEERS, *TABLES, "coco"])
     for kind in (work for work in options.works if work in PEERS):
         folder = format_data.photos(kind, options.data, options.photos)
         print(f"\nphotos in {kind}: images/s in later epochs, and in the first", flush=True)
         compare(
             [Contestant("Headrace", "headrace", None, {}), *PEERS[kind]], "photos", folder, options
         )
-    for batch_size in (1024, 16_384) if "numbers" in options.works else ():
-        folder = format_data.numbers(options.data)
-        print(f"\nnumbers in batches of {batch_size:,}: rows/s")
-        for name in ("headrace", "pyarrow", "petastorm"):
-            if not options.only or name in options.only:
-                own = options.peers / name / "bin/python"
-                python = own if own.exists() else Path(sys.executable)
-                figures = run_script(
-                    python, "measure_table.py", [name, folder, str(batch_size)], options.data
-                )
-                print(f"  {name:12}{figures['rows/s']:14,.0f}", flush=True)
+    for work in (work for work in options.works if work in TABLES):
+        compare_tables(work, options)
     if "coco" in options.works:
         path = format_data.coco(options.data, options.photos)
         print(f"\nopening {path.stat().st_size / 1e6:.0f} MB of COCO")

@@ -1,9 +1,11 @@
 """Times first epochs from MinIO behind a delay, beside the streaming loaders."""
 
+import contextlib
 import json
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,21 +28,24 @@ STORES: dict[str, tuple[str | None, dict[str, Any], list[dict[str, Any]]]] = {
 }
 
 
+@contextlib.contextmanager
+def slow_bucket(scratch: Path) -> Iterator[tuple[servers.Bucket, str, str]]:
+    """With the endpoints that reach it with the delay and without."""
+    keys = {"ACCESS_KEY_ID": servers.KEY_ID, "SECRET_ACCESS_KEY": servers.SECRET}
+    keys |= {"REGION": "us-east-1", "EC2_METADATA_DISABLED": "true"}
+    os.environ.update({f"AWS_{name}": value for name, value in keys.items()})
+    with tempfile.TemporaryDirectory(dir=scratch) as folder, servers.Minio(Path(folder)) as minio:
+        slow, quick = (delay_proxy.start(minio.port, delay) for delay in (DELAY, 0))
+        yield servers.Bucket(minio, None), slow, quick
+
+
 def main() -> None:
     options = parse_options(__doc__, ["photos"])
     stay_on_loopback()
     source = datasets.make("photos", options.data, options.photos)
     count = str(len(image_files(source)))
-    keys = {"ACCESS_KEY_ID": servers.KEY_ID, "SECRET_ACCESS_KEY": servers.SECRET}
-    keys |= {"REGION": "us-east-1", "EC2_METADATA_DISABLED": "true"}
-    os.environ.update({f"AWS_{name}": value for name, value in keys.items()})
 
-    with (
-        tempfile.TemporaryDirectory(dir=options.data) as folder,
-        servers.Minio(Path(folder)) as minio,
-    ):
-        bucket = servers.Bucket(minio, None)
-        slow, quick = (delay_proxy.start(minio.port, delay) for delay in (DELAY, 0))
+    with slow_bucket(options.data) as (bucket, slow, quick):
 
         def show(name: str, module: str, url: str, endpoint: str, settings: list[Any]) -> None:
             os.environ["AWS_ENDPOINT_URL"] = endpoint

@@ -85,7 +85,7 @@ def detection_data(options: argparse.Namespace) -> Path:
 
     def fill(folder: Path) -> None:
         given = json.loads(options.coco.read_text())
-        split = options.coco.parents[1] / options.coco.stem.rpartition("_")[2]
+        split = datasets.coco_images(options.coco)
         images, notes = [], []
         for number in range(1024):
             image = given["images"][number % len(given["images"])]

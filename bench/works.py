@@ -1,6 +1,7 @@
 """The jobs that every contestant does. All end in shuffled batches of float32 NCHW and labels."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,10 @@ class Work:
     side: int
     batch_size: int = 64
     channels: int = 3
+    kept_labels: int | None = None  # A filter: only the labels below this.
+
+    def keeps(self, label: int) -> bool:
+        return self.kept_labels is None or label < self.kept_labels
 
     @property
     def mean(self) -> tuple[float, ...]:
@@ -44,6 +49,10 @@ ODD = {
     "tiny": Work("tiny", "flip", 32),
     "batch-1": Work("some", "train", 224, 1),
     "batch-4096": Work("tiny", "flip", 32, 4096),
+    "tiny-png": Work("tiny-png", "flip", 32),
+    "million": Work("million", "flip", 32, 256),
+    "huge": Work("huge", "train", 224, 4),
+    "tenfold": Work("tenfold", "train", 224),
 }
 WORKS |= ODD
 
@@ -58,9 +67,10 @@ RECIPES = {
 CLASSES = 1000
 
 
-def image_files(folder: Path) -> list[tuple[str, int]]:
+def image_files(folder: Path, work: Work | None = None) -> list[tuple[str, int]]:
     classes = sorted(path for path in folder.iterdir() if path.is_dir())
-    return [(str(f), label) for label, each in enumerate(classes) for f in sorted(each.iterdir())]
+    kept = ((label, each) for label, each in enumerate(classes) if not work or work.keeps(label))
+    return [(f"{each}/{name}", label) for label, each in kept for name in sorted(os.listdir(each))]
 
 
 def annotated_files(folder: Path) -> list[tuple[str, list[list[float]], list[int]]]:

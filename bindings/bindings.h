@@ -94,6 +94,18 @@ ProgressCallback reporting_to(const nb::callable& show);
 // Throws the Error that a Python exception stands for. Call it with the GIL, while that is handled.
 [[noreturn]] void rethrow_as_error(const nb::python_error& error);
 
+// Calls Python from any thread. Its exceptions must not leave the GIL's scope.
+template <class Call>
+auto with_gil(const Call& call) {
+  if (!nb::is_alive()) throw Error(ErrorKind::kIo, "the interpreter is ending");
+  const nb::gil_scoped_acquire gil;
+  try {
+    return call();
+  } catch (const nb::python_error& error) {
+    rethrow_as_error(error);
+  }
+}
+
 // Plain values, which any process can pickle or store.
 using PartTuples = std::vector<std::tuple<std::string, int64_t, uint64_t, uint32_t, uint64_t>>;
 PartTuples as_tuples(const Part& part);

@@ -5,18 +5,6 @@ namespace {
 
 using namespace nb::literals;
 
-// Calls Python from any thread. Its exceptions must not leave the GIL's scope.
-template <class Call>
-auto with_gil(const Call& call) {
-  if (!nb::is_alive()) throw Error(ErrorKind::kIo, "the interpreter is ending");
-  const nb::gil_scoped_acquire gil;
-  try {
-    return call();
-  } catch (const nb::python_error& error) {
-    rethrow_as_error(error);
-  }
-}
-
 class PythonGroups final : public GroupTable {
  public:
   PythonGroups(Layout layout, nb::callable reader, std::vector<std::string> paths,
@@ -93,7 +81,6 @@ void bind_files(nb::module_& module) {
   nb::class_<Input>(module, "Input")
       .def_ro("format", &Input::format)
       .def_ro("files", &Input::files)
-      .def_prop_ro("fingerprint", &Input::fingerprint)
       .def_prop_ro("remote", &Input::remote);
 }
 

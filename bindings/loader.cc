@@ -16,7 +16,8 @@ PyBatch convert(const Batch& batch) {
   for (const ValueColumn& column : batch.columns) {
     const nb::object name = nb::cast(column.name);
     columns[name] = to_python(column);
-    if ((column.is_list() ? column.list.front() : column.stacked).kind == Value::Kind::kImage) {
+    if (column.stacked.kind == Value::Kind::kImage ||
+        std::ranges::count(column.list, Value::Kind::kImage, &Value::kind) > 0) {
       images.add(name);
     }
   }
@@ -139,14 +140,11 @@ void bind_options(nb::module_& module) {
           "allocate_with",
           [](LoaderOptions& self, const nb::callable& allocate) {
             self.allocator = [allocate = share(allocate)](size_t size) {
-              const nb::gil_scoped_acquire gil;
-              try {
+              return with_gil([&] {
                 const auto array = share(nb::cast<nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig>>(
                     (*allocate)(size), false));
                 return std::shared_ptr<uint8_t>(array, array->data());
-              } catch (const nb::python_error& error) {
-                rethrow_as_error(error);
-              }
+              });
             };
           },
           "The callable gets a size, and returns an array of so many bytes.")

@@ -7,8 +7,7 @@ namespace {
 
 std::optional<Credentials> ask_botocore(const std::string& profile) {
   if (!nb::is_alive()) return std::nullopt;
-  const nb::gil_scoped_acquire gil;
-  try {
+  return with_gil([&]() -> std::optional<Credentials> {
     const nb::object found =
         nb::module_::import_("headrace._storage").attr("from_botocore")(profile);
     if (found.is_none()) return std::nullopt;
@@ -17,9 +16,7 @@ std::optional<Credentials> ask_botocore(const std::string& profile) {
     }
     return std::make_from_tuple<Credentials>(
         nb::cast<std::tuple<std::string, std::string, std::string>>(found));
-  } catch (const nb::python_error& error) {
-    rethrow_as_error(error);
-  }
+  });
 }
 
 // Python runs the handlers of signals on its main thread alone.

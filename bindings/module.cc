@@ -6,6 +6,7 @@ namespace headrace::python {
 namespace {
 
 ImageHeader decode_with_pillow(ByteView bytes, Scratch<uint8_t>& pixels) {
+  if (!nb::is_alive()) throw Error(ErrorKind::kIo, "the interpreter is ending");
   const nb::gil_scoped_acquire gil;
   try {
     const nb::object decode = nb::module_::import_("headrace._pillow").attr("decode");

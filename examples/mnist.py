@@ -4,22 +4,13 @@ python mnist.py train-images-idx3-ubyte.gz train-labels-idx1-ubyte.gz
 """
 
 import argparse
-import gzip
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import nn
 
 import headrace as hr
 from headrace import transforms as T
-
-
-def read_idx(path: Path, header_size: int) -> np.ndarray:
-    data = path.read_bytes()
-    return np.frombuffer(gzip.decompress(data) if path.suffix == ".gz" else data, np.uint8)[
-        header_size:
-    ]
 
 
 def main() -> None:
@@ -29,10 +20,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=3)
     arguments = parser.parse_args()
 
-    digits = hr.from_arrays(
-        image=read_idx(arguments.images, 16).reshape(-1, 28, 28, 1),
-        label=read_idx(arguments.labels, 8).astype(np.int64),
-    )
+    digits = hr.open([arguments.images, arguments.labels], format="idx")
     parts = digits.split(train=0.9, val=0.1, stratify="label")
     normalize = T.Normalize(0.1307, 0.3081)
     form = {"framework": "torch", "as_tuple": ("image", "label")}

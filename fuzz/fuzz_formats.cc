@@ -12,7 +12,7 @@
 #include "formats/datum.h"
 #include "formats/npy.h"
 #include "formats/patterns.h"
-#include "store/memory_store.h"
+#include "formats/reading/memory_store.h"
 
 namespace headrace {
 namespace {

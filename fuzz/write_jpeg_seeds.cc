@@ -18,8 +18,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
       32};
   Random random(5);
   for (int i = 0; i < 60; ++i) {
-    testing::JpegRecipe recipe = testing::random_recipe(random, i % 4 == 0 ? 100 : 40);
-    recipe.progressive = i == 1;
+    const testing::JpegRecipe recipe = testing::random_recipe(random, i % 4 == 0 ? 100 : 40);
     const testing::Bytes file = testing::make_jpeg(recipe, random);
     std::ofstream(fmt::format("{}/{}.jpg", argv[1], i), std::ios::binary)
         << text_of(file).substr(0, 2) << (i % 5 == 0 ? kExif : "") << text_of(file).substr(2);

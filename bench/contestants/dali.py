@@ -9,8 +9,8 @@ from works import Work, image_files
 from . import Epochs
 
 
-def read(folder: Path) -> tuple[Any, Any]:
-    """A folder of shards is named after their format."""
+def read(folder: Path, work: Work | None = None, url: str = "") -> tuple[Any, Any]:
+    """A folder of shards is named after their format. `url` is that of a copy on S3."""
     kind = folder.suffix
     shards = sorted(map(str, folder.glob(f"*{kind}")))
     indexes = [f"{shard[: -len(kind)]}.idx" for shard in shards]
@@ -26,15 +26,16 @@ def read(folder: Path) -> tuple[Any, Any]:
         }
         read = fn.readers.tfrecord(path=shards, index_path=indexes, features=features, **shuffled)
         return read["image"], read["label"]
-    paths, labels = zip(*image_files(folder), strict=True)
+    paths, labels = zip(*image_files(folder, work), strict=True)
+    paths = [url + path.removeprefix(str(folder)) for path in paths] if url else paths
     return fn.readers.file(
         files=list(paths), labels=list(labels), shuffle_after_epoch=True, name="reader"
     )
 
 
-def _decoded(work: Work, folder: Path, fast_idct: bool) -> tuple[Any, Any]:
+def _decoded(work: Work, folder: Path, fast_idct: bool, url: str) -> tuple[Any, Any]:
     """Only the part of each image that the recipe keeps is decoded."""
-    files, label = read(folder)
+    files, label = read(folder, work, url)
     options = {"device": "cpu", "output_type": types.RGB, "use_fast_idct": fast_idct}
     if work.recipe == "flip":
         return fn.decoders.image(files, **options), label
@@ -65,13 +66,15 @@ def _augmented_arrays(work: Work, folder: Path) -> tuple[Any, Any]:
     return fn.erase(images, anchor=hole, shape=[8, 8], axes=(0, 1)), labels
 
 
-def prepare(work: Work, folder: Path, threads: int, fast_idct: bool = False) -> Epochs:
+def prepare(
+    work: Work, folder: Path, threads: int, fast_idct: bool = False, url: str = ""
+) -> Epochs:
     @pipeline_def(batch_size=work.batch_size, num_threads=threads, device_id=None)
     def graph() -> Any:
         if work.recipe == "small":
             images, labels = _augmented_arrays(work, folder)
         else:
-            images, labels = _decoded(work, folder, fast_idct)
+            images, labels = _decoded(work, folder, fast_idct, url)
         return normalized(
             work, images, 0 if work.recipe == "val" else fn.random.coin_flip()
         ), labels
@@ -103,6 +106,7 @@ def epochs_of(pipeline: Any, work: Work, rows: int | None = None) -> Epochs:
 
         def __init__(self, batch: Any) -> None:
             self.shape = (len(batch), *batch[0].shape())
+            self.as_array = batch.as_array
 
     def epoch() -> Iterator[Any]:
         for _ in range(rows // work.batch_size):

@@ -8,6 +8,7 @@ import numpy as np
 from ffcv import transforms
 from ffcv.fields import IntField, RGBImageField, decoders
 from ffcv.loader import Loader, OrderOption
+from ffcv.reader import Reader
 from ffcv.writer import DatasetWriter
 from PIL import Image
 from works import MEAN, STD, Work, image_files
@@ -39,7 +40,13 @@ def prepare(work: Work, folder: Path, mode: str, workers: int) -> Epochs:
         writer = DatasetWriter(str(draft), fields, page_size=1 << 25, num_workers=2)
         writer.from_indexed_dataset(Samples(work, folder))
         draft.rename(path)
+    return epochs_of(work, path, workers)
 
+
+def epochs_of(work: Work, path: Path, workers: int) -> Epochs:
+    rows = None
+    if work.kept_labels is not None:
+        rows = np.flatnonzero(Reader(str(path)).metadata["f1"] < work.kept_labels)
     size, flip = (work.side, work.side), transforms.RandomHorizontalFlip()
     recipes = {
         "train": [decoders.RandomResizedCropRGBImageDecoder(size), flip],
@@ -58,6 +65,7 @@ def prepare(work: Work, folder: Path, mode: str, workers: int) -> Epochs:
         work.batch_size,
         num_workers=workers,
         order=OrderOption.RANDOM,
+        indices=rows,
         os_cache=True,
         drop_last=True,
         pipelines={"image": [*recipes[work.recipe], normalize], "label": [decoders.IntDecoder()]},

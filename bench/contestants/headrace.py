@@ -21,13 +21,20 @@ def prepare(work: Work, folder: Path, threads: int | None = None, workers: int =
     else:
         dataset = hr.open(folder, schema={"image": hr.Image()})
         dataset = dataset.rename(cls="label") if "cls" in dataset.schema else dataset
+    return hr.Loader(
+        dataset,
+        work.batch_size,
+        transform=transform_of(work),
+        as_tuple=("image", "label"),
+        **options,
+    ).__iter__
+
+
+def transform_of(work: Work) -> list[T.Transform]:
     recipes = {
         "train": [T.RandomResizedCrop(work.side), T.RandomHorizontalFlip()],
         "val": [T.Resize(256), T.CenterCrop(work.side)],
         "flip": [T.RandomHorizontalFlip()],
         "small": [T.RandomCrop(work.side, padding=4), T.RandomHorizontalFlip(), T.Cutout(8)],
     }
-    transform = [*recipes[work.recipe], T.Normalize(work.mean, work.std)]
-    return hr.Loader(
-        dataset, work.batch_size, transform=transform, as_tuple=("image", "label"), **options
-    ).__iter__
+    return [*recipes[work.recipe], T.Normalize(work.mean, work.std)]

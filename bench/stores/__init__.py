@@ -3,7 +3,7 @@
 write_arrays(path, arrays, **setting)    array_reader(path) -> row -> array
 write_images(path, files, **setting)     image_reader(path) -> row -> the file's bytes
 batches(path, shuffle) -> batches of decoded uint8 images
-stream(url, workers, **setting) -> one epoch of the `photos` work, from S3
+stream(url, work, workers, **setting) -> the images of one epoch, from a folder or S3
 """
 
 import os

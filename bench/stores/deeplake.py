@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import deeplake
+from works import Work
 
 from . import ENDPOINT, Files
 
@@ -56,23 +57,25 @@ def batches(path: Path, shuffle: bool) -> Any:
     return in_workers(partial(_share, path, shuffle), "spawn")
 
 
-def _samples(url: str, worker: int, count: int) -> Iterator[tuple[bytes, int]]:
-    from .with_torch import row_batches
+def _samples(url: str, work: Work, worker: int, count: int) -> Iterator[tuple[bytes, int]]:
+    from .with_torch import kept_batches
 
     keys = {
         name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
     }
-    dataset = deeplake.open_read_only(
-        url, {**keys, "endpoint_url": ENDPOINT, "s3_force_path_style": "true"}
-    )
-    batches = row_batches(len(dataset), worker, True, count)
+    access = {**keys, "endpoint_url": ENDPOINT, "s3_force_path_style": "true"}
+    dataset = deeplake.open_read_only(url, access if url.startswith("s3://") else None)
+    rows = range(len(dataset))
+    if work.kept_labels is not None:
+        (rows,) = (dataset["label"][:] < work.kept_labels).nonzero()
+    batches = kept_batches(work, rows, worker, count)
     columns = dataset["image"], dataset["label"]
     pending = ([column.get_async(rows) for column in columns] for rows in batches)
     for asked, _ in pairwise(chain(pending, [None])):  # One batch ahead.
         yield from zip(*(future.result() for future in asked), strict=True)
 
 
-def stream(url: str, workers: int) -> Any:
+def stream(url: str, work: Work, workers: int) -> Any:
     from .with_torch import training
 
-    return training(partial(_samples, url), workers, "forkserver")
+    return training(work, partial(_samples, url, work), workers, "forkserver")

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from contestants.ffcv import epochs_of
 from ffcv.fields import IntField, NDArrayField, RGBImageField, decoders
 from ffcv.loader import Loader, OrderOption
 from ffcv.writer import DatasetWriter
 from PIL import Image
+from works import Work
 
 from . import BATCH_SIZE, CORES, Files
 
@@ -49,3 +51,7 @@ def batches(path: Path, shuffle: bool) -> Iterator[Any]:
         pipelines={"image": [decoders.SimpleRGBImageDecoder()], "label": [decoders.IntDecoder()]},
     )
     return (images for images, _ in loader)
+
+
+def stream(url: str, work: Work, workers: int) -> Any:
+    return (images for images, _ in epochs_of(work, Path(url, "data.beton"), workers)())

@@ -2,10 +2,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from works import WORKS
+from contestants.headrace import transform_of
+from works import Work
 
 import headrace as hr
-from headrace import transforms as T
 
 from . import BATCH_SIZE, Files
 
@@ -35,14 +35,10 @@ def batches(path: Path, shuffle: bool) -> Iterator[Any]:
     return (images for images, _ in loader)
 
 
-def stream(url: str, cache: bool = True) -> Iterator[Any]:
-    work = WORKS["photos"]
-    recipe = [T.RandomResizedCrop(work.side), T.RandomHorizontalFlip()]
-    loader = hr.Loader(
-        hr.open(url, storage={} if cache else {"cache_size": 0}),
-        BATCH_SIZE,
-        shuffle=True,
-        transform=[*recipe, T.Normalize(work.mean, work.std)],
-        as_tuple=("image", "label"),
-    )
+def stream(url: str, work: Work, workers: int | None = None, cache: bool = True) -> Iterator[Any]:
+    dataset = hr.open(url, storage={} if cache else {"cache_size": 0})
+    if work.kept_labels is not None:
+        dataset = dataset.filter(label=list(range(work.kept_labels)))
+    options = {"shuffle": True, "threads": workers, "as_tuple": ("image", "label")}
+    loader = hr.Loader(dataset, work.batch_size, transform=transform_of(work), **options)
     return (images for images, _ in loader)

@@ -7,6 +7,7 @@ from typing import Any
 import lance
 import numpy as np
 import pyarrow as pa
+from works import Work
 
 from . import ENDPOINT, Files
 
@@ -56,17 +57,20 @@ def batches(path: Path, shuffle: bool) -> Any:
     return in_workers(partial(_share, path, shuffle), "spawn")  # Lance does not survive a fork.
 
 
-def _samples(url: str, worker: int, count: int) -> Iterator[tuple[bytes, int]]:
-    from .with_torch import row_batches
+def _samples(url: str, work: Work, worker: int, count: int) -> Iterator[tuple[bytes, int]]:
+    from .with_torch import kept_batches
 
     dataset = lance.dataset(url, storage_options={"aws_endpoint": ENDPOINT, "allow_http": "true"})
-    batches = row_batches(dataset.count_rows(), worker, True, count)
+    rows = range(dataset.count_rows())
+    if work.kept_labels is not None:
+        (rows,) = (dataset.to_table(["label"])[0].to_numpy() < work.kept_labels).nonzero()
+    batches = kept_batches(work, rows, worker, count)
     with ThreadPoolExecutor(2) as pool:
         for table in pool.map(dataset.take, batches):
             yield from zip(table["image"].to_pylist(), table["label"].to_pylist(), strict=True)
 
 
-def stream(url: str, workers: int) -> Any:
+def stream(url: str, work: Work, workers: int) -> Any:
     from .with_torch import training
 
-    return training(partial(_samples, url), workers, "forkserver")
+    return training(work, partial(_samples, url, work), workers, "forkserver")

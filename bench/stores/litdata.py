@@ -1,5 +1,6 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,10 @@ import litdata
 import torch
 from litdata.streaming import downloader
 from litdata.streaming.writer import BinaryWriter
+from works import Work
 
 from . import BATCH_SIZE, CORES, Files
-from .with_torch import decoded, normalized, training_batch
+from .with_torch import collate_dicts, decoded, normalized
 
 
 def _write(path: Path, samples: Iterable[Any]) -> None:
@@ -52,12 +54,13 @@ def batches(path: Path, shuffle: bool) -> Any:
     )
 
 
-def _collate_training(samples: list[Any]) -> Any:
-    return training_batch((sample["image"], sample["label"]) for sample in samples)
-
-
-def stream(url: str, workers: int) -> Any:
+def stream(url: str, work: Work, workers: int) -> Any:
     downloader._OBSTORE_CLIENT_OPTIONS["allow_http"] = True  # It has no setting for this.
-    dataset = litdata.StreamingDataset(url, os.environ["HEADRACE_CACHE"], shuffle=True)
-    options = {"batch_size": BATCH_SIZE, "num_workers": workers, "collate_fn": _collate_training}
-    return normalized(litdata.StreamingDataLoader(dataset, **options))
+    cache = os.environ["HEADRACE_CACHE"] if url.startswith("s3://") else None
+    dataset = litdata.StreamingDataset(url, cache, shuffle=True)
+    options = {
+        "batch_size": work.batch_size,
+        "num_workers": workers,
+        "collate_fn": partial(collate_dicts, work),
+    }
+    return normalized(work, litdata.StreamingDataLoader(dataset, **options))

@@ -1,12 +1,14 @@
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import streaming
 from torch.utils.data import DataLoader
+from works import Work
 
-from . import BATCH_SIZE, Files
-from .with_torch import normalized, training_batch
+from . import Files
+from .with_torch import collate_dicts, normalized
 
 
 def write_images(path: Path, files: Files) -> None:
@@ -15,14 +17,16 @@ def write_images(path: Path, files: Files) -> None:
             writer.write({"image": Path(name).read_bytes(), "label": label})
 
 
-def _collate(samples: list[Any]) -> Any:
-    return training_batch((sample["image"], sample["label"]) for sample in samples)
-
-
-def stream(url: str, workers: int) -> Any:
+def stream(url: str, work: Work, workers: int) -> Any:
     os.environ["S3_ENDPOINT_URL"] = os.environ["AWS_ENDPOINT_URL"]
     streaming.base.util.clean_stale_shared_memory()
+    remote, local = (url, os.environ["HEADRACE_CACHE"]) if "://" in url else (None, url)
     dataset = streaming.StreamingDataset(
-        remote=url, local=os.environ["HEADRACE_CACHE"], shuffle=True, batch_size=BATCH_SIZE
+        remote=remote, local=local, shuffle=True, batch_size=work.batch_size
     )
-    return normalized(DataLoader(dataset, BATCH_SIZE, num_workers=workers, collate_fn=_collate))
+    return normalized(
+        work,
+        DataLoader(
+            dataset, work.batch_size, num_workers=workers, collate_fn=partial(collate_dicts, work)
+        ),
+    )

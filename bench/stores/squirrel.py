@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from squirrel.driver import MessagepackDriver
+from works import Work
 
 from . import CORES, Files
 from .with_torch import Samples, in_workers, training
@@ -40,7 +41,7 @@ def batches(path: Path, shuffle: bool) -> Any:
     return in_workers(share)
 
 
-def stream(url: str, workers: int) -> Any:
+def stream(url: str, work: Work, workers: int) -> Any:
     def share(worker: int, count: int) -> Samples:
         driver = MessagepackDriver(url)
         samples = driver.get_iter(
@@ -50,4 +51,4 @@ def stream(url: str, workers: int) -> Any:
         )
         return ((sample["image"], sample["label"]) for sample in samples)
 
-    return training(share, workers)
+    return training(work, share, workers)

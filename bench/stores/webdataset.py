@@ -5,6 +5,7 @@ from typing import Any
 
 import boto3
 import webdataset as wds
+from works import Work
 
 from . import CORES, Files
 from .with_torch import Samples, in_workers, training
@@ -39,17 +40,23 @@ def batches(path: Path, shuffle: bool) -> Any:
     return in_workers(share)
 
 
-def stream(url: str, workers: int) -> Any:
-    """By signed URLs, which is faster than a pipe from the AWS command."""
+def _shards(url: str) -> list[str]:
+    """On S3, as signed URLs, which is faster than a pipe from the AWS command."""
+    if not url.startswith("s3://"):
+        return sorted(map(str, Path(url).iterdir()))
     client, (bucket, prefix) = boto3.client("s3"), url.removeprefix("s3://").split("/", 1)
-    shards = [
+    return [
         client.generate_presigned_url("get_object", {"Bucket": bucket, "Key": each["Key"]})
         for each in client.list_objects_v2(Bucket=bucket, Prefix=f"{prefix}/")["Contents"]
     ]
+
+
+def stream(url: str, work: Work, workers: int) -> Any:
+    shards = _shards(url)
     random.shuffle(shards)
 
     def share(worker: int, count: int) -> Samples:
         dataset = wds.WebDataset(shards[worker::count], shardshuffle=False, workersplitter=None)
         return dataset.shuffle(1000).to_tuple("jpg", "cls")
 
-    return training(share, workers)
+    return training(work, share, workers)

@@ -8,7 +8,7 @@ import torch
 from contestants import torchvision_recipes
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from torchvision.io import ImageReadMode, decode_jpeg
-from works import WORKS
+from works import Work
 
 from . import BATCH_SIZE, CORES
 
@@ -34,36 +34,53 @@ def in_workers(share: Callable[[int], Iterable[bytes]], start: str = "fork") -> 
     return DataLoader(Shares(share), None, num_workers=CORES, multiprocessing_context=start)
 
 
-def row_batches(rows: int, worker: int, shuffle: bool, workers: int = CORES) -> list[list[int]]:
+def row_batches(rows: int, worker: int, shuffle: bool) -> list[list[int]]:
     generator = torch.Generator().manual_seed(0)
     order = torch.randperm(rows, generator=generator) if shuffle else torch.arange(rows)
-    return [batch.tolist() for batch in order.split(BATCH_SIZE)[worker::workers]]
+    return [batch.tolist() for batch in order.split(BATCH_SIZE)[worker::CORES]]
 
 
 Samples = Iterable[tuple[bytes, int]]
 
 
-def training_batch(samples: Samples) -> tuple[Any, Any]:
-    transform = torchvision_recipes.to_uint8(WORKS["photos"], "torchvision")
-    return torchvision_recipes.collate([(transform(data), int(label)) for data, label in samples])
+def kept_batches(work: Work, rows: Any, worker: int, workers: int) -> list[list[int]]:
+    """A worker's share of some row numbers, shuffled."""
+    order = torch.as_tensor(rows)[
+        torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))
+    ]
+    return [batch.tolist() for batch in order.split(work.batch_size)[worker::workers]]
 
 
-def normalized(batches: Iterable[Any]) -> Iterator[Any]:
+def training_batch(work: Work, samples: Samples) -> tuple[Any, Any] | None:
+    transform = torchvision_recipes.to_uint8(work, "torchvision")
+    kept = [(transform(data), int(label)) for data, label in samples if work.keeps(label)]
+    return torchvision_recipes.collate(kept) if kept else None
+
+
+def collate_dicts(work: Work, samples: list[Any]) -> Any:
+    return training_batch(work, ((sample["image"], sample["label"]) for sample in samples))
+
+
+def normalized(work: Work, batches: Iterable[Any]) -> Iterator[Any]:
     torch.set_num_threads(1)
-    return (torchvision_recipes.normalize(WORKS["photos"], images) for images, _ in batches)
+    return (torchvision_recipes.normalize(work, batch[0]) for batch in batches if batch)
 
 
 class TrainingShares(IterableDataset):
-    def __init__(self, share: Callable[[int, int], Samples]) -> None:
+    def __init__(self, work: Work, share: Callable[[int, int], Samples]) -> None:
+        self.work = work
         self.share = share
 
     def __iter__(self) -> Iterator[Any]:
-        samples = iter(self.share(get_worker_info().id, get_worker_info().num_workers))
-        while batch := list(islice(samples, BATCH_SIZE)):
-            yield training_batch(batch)
+        share = self.share(get_worker_info().id, get_worker_info().num_workers)
+        samples = (sample for sample in share if self.work.keeps(sample[1]))
+        while batch := list(islice(samples, self.work.batch_size)):
+            yield training_batch(self.work, batch)
 
 
-def training(share: Callable[[int, int], Samples], workers: int, start: str = "fork") -> Any:
+def training(
+    work: Work, share: Callable[[int, int], Samples], workers: int, start: str = "fork"
+) -> Any:
     """`share` gets a worker's number and their count."""
     options = {"num_workers": workers, "multiprocessing_context": start}
-    return normalized(DataLoader(TrainingShares(share), None, **options))
+    return normalized(work, DataLoader(TrainingShares(work, share), None, **options))

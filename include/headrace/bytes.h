@@ -15,6 +15,13 @@ namespace headrace {
 
 using ByteView = std::span<const uint8_t>;
 
+struct Hash128 {
+  uint64_t low = 0;
+  uint64_t high = 0;
+
+  bool operator==(const Hash128&) const = default;
+};
+
 // Gives memory of some size, aligned to 64 bytes. Any thread may call it, and let go of the result.
 using Allocator = std::function<std::shared_ptr<uint8_t>(size_t size)>;
 

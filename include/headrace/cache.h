@@ -10,13 +10,6 @@
 
 namespace headrace {
 
-struct Hash128 {
-  uint64_t low = 0;
-  uint64_t high = 0;
-
-  bool operator==(const Hash128&) const = default;
-};
-
 // Remembers values that can be had again. It may forget any of them, never fails, and never returns
 // anything but what was put under the key. Safe to call from many threads, and after a fork.
 class Cache {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "headrace/location.h"
@@ -82,6 +83,7 @@ class Dataset {
 
  private:
   std::shared_ptr<const std::vector<Column>> columns_;
+  std::shared_ptr<const std::unordered_map<std::string_view, const Column*>> by_name_;
   int64_t size_ = 0;
 };
 

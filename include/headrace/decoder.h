@@ -7,6 +7,7 @@
 #include "headrace/bytes.h"
 #include "headrace/cache.h"
 #include "headrace/image.h"
+#include "headrace/value.h"
 
 namespace headrace {
 
@@ -40,6 +41,9 @@ using FallbackDecoder = std::function<ImageHeader(ByteView bytes, Scratch<uint8_
 
 // Sets the fallback of the whole process. Call it before any decoding starts.
 void set_fallback_decoder(FallbackDecoder decoder);
+
+// An array of height x width x 1 to 4 channels of uint8, as the bytes of a PNG file.
+Value encode_png(const Value& image);
 
 // Throws Error (kBadData) unless an image of this size has between 1 and kMaxImagePixels pixels.
 Size checked_image_size(int64_t width, int64_t height);

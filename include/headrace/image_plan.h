@@ -34,6 +34,11 @@ class ImagePlan {
     bool mirror = false;
     int offset = 0;
 
+    // Shows some of the source as it is.
+    static Axis picking(int first, int count) {
+      return {first, count, false, count, 0, count, false, 0};
+    }
+
     [[nodiscard]] bool scales() const { return scaled_size != source_size; }
     // Whether the source is shown backwards.
     [[nodiscard]] bool reverses() const { return mirror != mirror_source; }

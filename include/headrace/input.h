@@ -46,7 +46,7 @@ Input find_input(std::span<const Location> locations, const std::string& format 
 Dataset open(const Input& input, const OpenOptions& options = {});
 
 // Reads the columns that `options.schema` names as it says. Their sources are no views.
-Dataset apply_schema(Dataset dataset, const Input& input, const OpenOptions& options);
+Dataset apply_schema(const Dataset& dataset, const Input& input, const OpenOptions& options);
 
 // Makes the index of one file, and says how many of its bytes it has passed.
 using Scan = std::function<std::vector<uint8_t>(const InputFile& file, std::atomic<int64_t>& done)>;

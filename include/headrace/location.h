@@ -6,6 +6,7 @@
 #include <string>
 
 #include "headrace/cache.h"
+#include "headrace/progress.h"
 #include "headrace/store.h"
 
 namespace headrace {
@@ -73,9 +74,5 @@ struct Credentials {
 // seconds. Any thread may call it. It returns nothing if it knows none, and throws only Error.
 using CredentialChain = std::optional<Credentials> (*)(const std::string& profile);
 void set_credential_chain(CredentialChain chain);
-
-// Called now and then by a thread that waits for a store. It may throw, to end the wait.
-using InterruptCheck = void (*)();
-void set_interrupt_check(InterruptCheck check);
 
 }  // namespace headrace

@@ -37,6 +37,9 @@ struct Subject {
 
 // Each view of a column is named by the column, this mark, and its number from 0.
 inline constexpr char kViewMark = '\x1F';
+inline std::string_view without_view(std::string_view name) {
+  return name.substr(0, name.find(kViewMark));
+}
 
 struct Transform;
 using TransformPtr = std::shared_ptr<const Transform>;

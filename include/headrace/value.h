@@ -55,6 +55,13 @@ class Shape {
   [[nodiscard]] const int64_t* end() const { return extents_.data() + rank_; }
   [[nodiscard]] bool ragged() const;
   [[nodiscard]] int64_t elements() const;
+  // With another of as many axes: those in which they differ are ragged.
+  [[nodiscard]] Shape merged(const Shape& other) const {
+    Shape result;
+    for (size_t i = 0; i < size(); ++i)
+      result.push_back((*this)[i] == other[i] ? other[i] : kRagged);
+    return result;
+  }
   // The shape of `count` of these, stacked.
   [[nodiscard]] Shape stacked(int64_t count) const;
   bool operator==(const Shape&) const = default;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "headrace/location.h"
+#include "headrace/progress.h"
 
 namespace headrace {
 
@@ -41,9 +42,6 @@ struct Garbage {
 // Drops all but the newest `keep` versions, if that is given. Then removes the files that no
 // remaining version and no running writer needs.
 Garbage collect_garbage(const Location& location, std::optional<int64_t> keep = {});
-
-// Gets the work done and all the work, on the caller's thread. It may throw, to stop.
-using ProgressCallback = std::function<void(int64_t done, int64_t total)>;
 
 // Checks every byte of one version, or of all that are not dropped, and finds stored seek points
 // anew. Returns a line for each damaged file.

@@ -142,7 +142,4 @@ Converted convert(const Dataset& dataset, const Location& location,
 Converted convert_part(const Dataset& dataset, int64_t begin, int64_t end,
                        const Assembly::Ticket& assembly, const ConvertOptions& options = {});
 
-// An array of height x width x 1 to 4 channels of uint8, as the bytes of a PNG file.
-Value encode_png(const Value& image);
-
 }  // namespace headrace

@@ -41,6 +41,15 @@ def choice(name: str, value: Any, choices: Collection[Any]) -> Any:
     return value
 
 
+def threads(value: Any) -> int:
+    """0 lets the library choose."""
+    return 0 if value is None else integer("threads", value, 1, 4096)
+
+
+def skips(on_error: Any) -> bool:
+    return bool(choice("on_error", on_error, ("raise", "skip")) == "skip")
+
+
 def byte_size(name: str, value: int | float | str, low: int = 0) -> int:
     """A number of bytes, or text such as "512MB" or "2GiB"."""
     if isinstance(value, str):

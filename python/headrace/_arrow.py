@@ -21,8 +21,8 @@ _MAX_BATCH_ROWS = 1 << 20
 class _Column:
     def __init__(self, dataset: Dataset, name: str) -> None:
         self._name = name
-        self._field = field = dataset.schema[name]
         native = dataset._native.column(name).field
+        self._field = field = _fields.from_native(native)
         self._dtype = np.dtype(native.dtype)
         self._shape = native.shape
         if isinstance(field, (_fields.Mask, _fields.Keypoints)):

@@ -22,6 +22,7 @@ class BatchForm:
         self._to_numpy = _frameworks.converter("numpy")
         self._channels_last = channels_last
         self._names = names
+        self._wanted = frozenset(names or ())
         self._views = views
 
     def _arranged(self, value: Any, image: bool) -> Any:
@@ -64,7 +65,7 @@ class BatchForm:
         """`convert` takes the name and the value of a column, in place of the framework."""
         names, result = self._names, {}
         for name, value in columns.items():
-            if names is None or name.partition(_native.VIEW_MARK)[0] in names:
+            if names is None or name.partition(_native.VIEW_MARK)[0] in self._wanted:
                 value = self._arranged(value, name in images)
                 result[name] = (
                     convert(name, value)

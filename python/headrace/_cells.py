@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _fields, _native, _pillow, _values
-from ._errors import ArgumentError, ArgumentTypeError, NotFoundError
+from ._errors import ArgumentError, NotFoundError
 
 
 class Cells:
@@ -41,12 +41,7 @@ class Cells:
 
     def many(self, values: Any) -> Any:
         """A list of cells, or one array of them."""
-        if isinstance(values, (str, bytes, Mapping, set)) or not hasattr(values, "__len__"):
-            raise ArgumentTypeError(
-                f"column {self.name!r} must be an array or a list, not {type(values).__name__}"
-            )
-        if hasattr(values, "to_pylist"):  # As an array, Arrow's nulls would be NaN.
-            values = values.to_pylist() if values.null_count else values.to_numpy(False)
+        values = _values.whole_column(self.name, values)
         if isinstance(values, np.ma.MaskedArray) and values.ndim == 1:
             values = values.tolist()
         numeric = self._convert in (self._array, self._label)

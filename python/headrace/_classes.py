@@ -30,6 +30,9 @@ def classes_of(dataset: Dataset) -> Classes | None:
     numbered = isinstance(field, Tensor) and "int" in field.dtype and len(field.shape) <= 1
     if not numbered and not isinstance(field, ClassLabel | Text):
         return None
+    if isinstance(field, Text):
+        dataset = dataset.select(name).encode_labels(name)
+        field = dataset.schema[name]
     labels, rows = dataset[name], None
     if isinstance(labels, list) or labels.ndim > 1:
         cells = [np.ravel(() if each is None else each) for each in labels]

@@ -41,3 +41,9 @@ def _kind(cell: Any) -> Any:
     if isinstance(cell, np.ndarray):
         return cell.dtype, cell.ndim, cell.shape[2:3] if _values.has_image_shape(cell.shape) else ()
     return (int, cell >= 2**63, -(2**63) <= cell < 2**64) if type(cell) is int else type(cell)
+
+
+def typed_column(name: str, field: _native.Field, cells: Any) -> _native.Column:
+    """From a list of cells that fit the field, or one array of them."""
+    make = _native.Column.of_list if isinstance(cells, list) else _native.Column.of_array
+    return make(name, field, cells)

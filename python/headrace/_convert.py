@@ -62,8 +62,8 @@ def convert(
         fields_of(dataset, schema),
         (bool(seek_points), _arguments.byte_size("shard_size", shard_size, 1)),
         checked_reencoding(max_side, quality),
-        _arguments.choice("on_error", on_error, ("raise", "skip")) == "skip",
-        0 if threads is None else _arguments.integer("threads", threads, 1, 4096),
+        _arguments.skips(on_error),
+        _arguments.threads(threads),
     )
     _native.Reencoding(*copier.reencoding).check(_writer.column_specs(copier.fields, compression))
     copy = (

@@ -197,7 +197,10 @@ class Dataset:
         if "float" in field.dtype and not texts and not field.shape:
             values = np.asarray(native.values(name), field.dtype)  # A missing one becomes NaN.
             return self.filter(np.isin(values, np.array(others, field.dtype)))
-        whole = [int(value) for value in others if value % 1 == 0 and abs(value) < 2**63]
+        low = 0 if field.dtype == "uint64" else -(2**63)
+        integers = (int(value) for value in others if value % 1 == 0)
+        # The library compares the bits of a uint64 as an int64.
+        whole = [(n + 2**63) % 2**64 - 2**63 for n in integers if low <= n < low + 2**64]
         if not texts:
             view = native.filter_numbers(name, whole)
         elif others and field.kind != _native.FieldKind.CLASS_LABEL:
@@ -231,7 +234,8 @@ class Dataset:
         """Says that columns of arrays are Boxes, a Mask or Keypoints, so they follow the image."""
         native = self._native
         for name, wanted in _fields.checked_schema(fields).items():
-            column, held = native.column(name), self.schema[name]
+            column = native.column(name)
+            held = _fields.from_native(column.field)
             kinds = _fields.Boxes | _fields.Mask | _fields.Keypoints
             if not isinstance(wanted, kinds) or not isinstance(held, kinds | _fields.Tensor):
                 raise ArgumentError(f"column {name!r} holds {held!r}, and cannot be {wanted!r}")

@@ -9,12 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from . import _arguments, _cluster, _convert, _fields, _native, _writer
 from ._arguments import PathLike
 from ._assembly import Assembly, Part, Ticket
 from ._cells import Cells
+from ._columns import typed_column
 from ._dataset import Dataset
 from ._errors import ArgumentError, ArgumentTypeError
 from ._journal import Journal
@@ -106,7 +105,7 @@ def ingest_urls(
         _arguments.integer("connections", connections, 1),
         _arguments.integer("per_host", per_host, 1),
     )
-    threads = 0 if threads is None else _arguments.integer("threads", threads, 1, 4096)
+    threads = _arguments.threads(threads)
     place = Place(path, storage)
     journal = Journal(place)
 
@@ -171,7 +170,10 @@ def _run(job: _Job, parts: range, show: Callable[[float], None] = lambda share: 
             if not journal.has(names[-1]):
                 under_way.append((number, names[-1], cells[job.url_column]))
                 return _native.Dataset(
-                    [_column(name, job.ticket.fields[name], cells[name]) for name in cells]
+                    [
+                        typed_column(name, job.ticket.fields[name]._to_native(), cells[name])
+                        for name in cells
+                    ]
                 )
         return None
 
@@ -196,12 +198,6 @@ def _run(job: _Job, parts: range, show: Callable[[float], None] = lambda share: 
         job.ticket.native, job.url_column, download, reencoding, write, job.threads, next_part, done
     )
     return names
-
-
-def _column(name: str, field: _fields.Field, cells: Any) -> _native.Column:
-    if isinstance(cells, np.ndarray):
-        return _native.Column.of_array(name, field._to_native(), cells)
-    return _native.Column.of_list(name, field._to_native(), cells)
 
 
 def _as_text(value: str | bytes | None) -> str | None:

@@ -9,6 +9,7 @@ from ._dataset import Dataset
 from ._errors import ArgumentError, ColumnError
 from ._fields import Image, Tensor, Text
 from ._pillow import Pillow
+from ._targets import JointTransform, places_among
 from ._tokenizing import Tokenize
 from ._transform import CLASSES, Transform
 
@@ -42,6 +43,12 @@ def resolve(
             column = _image_column(dataset) if name is None else name
             leads = column == "image" or "image" not in schema
             lists[column] = _adapted(items[:end], column, targets if leads else [])
+    moving = [str(name) for name, items in lists.items() if any(map(_moves, items))]
+    if len(moving) > 1 and "image" not in schema and (places := places_among(targets)):
+        raise ArgumentError(
+            f"{places[0].name!r} cannot follow all of {', '.join(moving)}; "
+            "rename its own image to 'image'"
+        )
     for_batches += [(item, None) for item in _flattened(batch_transform)]
     texts = [name for name, field in schema.items() if isinstance(field, Text)]
     # Python code that comes first may have made any column.
@@ -51,6 +58,12 @@ def resolve(
     return lists, [
         _for_batches(item, column, texts if known else None) for item, column in for_batches
     ]
+
+
+def _moves(item: Any) -> bool:
+    if isinstance(item, Transform):
+        return bool(item._native and item._native.moves)
+    return isinstance(item, JointTransform) and item.moves
 
 
 def _flattened(steps: Any) -> Iterator[Any]:

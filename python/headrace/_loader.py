@@ -9,13 +9,12 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from . import (
-    _albumentations,
     _arguments,
     _explaining,
-    _grouping,
     _links,
     _mixing,
     _native,
+    _options,
     _ranks,
     _report,
     _runners,
@@ -25,7 +24,6 @@ from ._batches import BatchForm
 from ._dataset import Dataset
 from ._device import DeviceRunner, Sender
 from ._errors import (
-    ArgumentError,
     ArgumentTypeError,
     PoorMixWarning,
     SampleError,
@@ -33,12 +31,7 @@ from ._errors import (
 )
 from ._host import Work
 from ._stats import Recorder
-from ._steps import Steps, plan_steps
-
-_SHUFFLES: dict[Any, _native.ShuffleKind] = {
-    "exact": _native.ShuffleKind.EXACT,
-    "blocks": _native.ShuffleKind.BLOCKS,
-}
+from ._steps import plan_steps
 
 
 class Loader:
@@ -129,26 +122,18 @@ class Loader:
         options = self._options = _native.LoaderOptions()
         order = options.order
         order.batch_size = self.batch_size
-        order.shuffle = bool(_arguments.choice("shuffle", shuffle, (False, True, *_SHUFFLES)))
-        order.shuffle_kind = _SHUFFLES.get(shuffle, _native.ShuffleKind.AUTO)
-        if shuffle_window is not None:
-            order.shuffle_window = _arguments.integer("shuffle_window", shuffle_window, 1, 2**61)
         order.seed = _arguments.seed(seed)
         order.drop_last = bool(drop_last)
         order.even_steps = bool(even_steps)
-        if epoch_size is not None:
-            order.epoch_size = _arguments.integer("epoch_size", epoch_size, 1, 2**62)
-        if weights is not None:
-            order.set_weights(_arguments.numbers("weights", weights, len(dataset)))
-        if group_by is not None:
-            order.set_group_by(_grouping.values_of(dataset, group_by))
+        _options.set_shuffle(order, shuffle, shuffle_window)
+        _options.set_draws(order, dataset, epoch_size, weights, group_by)
 
         _arguments.choice("layout", layout, ("NCHW", "NHWC", "channels_last"))
         options.layout = _native.Layout.NCHW if layout == "NCHW" else _native.Layout.NHWC
         options.stack_images = bool(stack_images)
-        skips = _arguments.choice("on_error", on_error, ("raise", "skip")) == "skip"
+        skips = _arguments.skips(on_error)
         options.on_error = _native.OnError.SKIP if skips else _native.OnError.RAISE
-        options.threads = 0 if threads is None else _arguments.integer("threads", threads, 1)
+        options.threads = _arguments.threads(threads)
         options.memory = 0 if memory is None else _arguments.byte_size("memory", memory, 1)
         options.cache_in_memory = _arguments.choice("cache", cache, (None, "memory")) is not None
         if place := dataset._context.place:
@@ -159,30 +144,9 @@ class Loader:
         steps = plan_steps(
             dataset, transform, batch_transform, options.per_object, options.cache_in_memory
         )
-        options.phases = [
-            {
-                name: [each._native for each in listed if each._native]
-                for name, listed in phase.items()
-            }
-            for phase in steps.phases
-        ]
-        options.batch_transforms = [each.native for each in steps.batch_natives]
-        options.host_sees_samples = steps.sees_whole_samples
-        options.host_finishes_batches = bool(steps.batch_calls)
+        names = _options.set_steps(options, dataset, steps, as_tuple, with_index)
         workers = _arguments.integer("workers", workers, 0, 4096)
         self._workers = workers if steps.runs_python else 0
-
-        names = _tuple_names(as_tuple, with_index)
-        schema = dataset.schema
-        wants_index = names is not None and "index" in names and "index" not in schema
-        sees_all = steps.sees_whole_samples or bool(steps.batch_calls)
-        options.with_index = bool(with_index) or (wants_index and not sees_all)
-        if with_index and "index" in schema:
-            raise ArgumentError("with_index would replace the column 'index'; rename that one")
-        options.columns = _columns_to_read(dataset, steps, names, wants_index)
-        for call in steps.calls:
-            if isinstance(call.function, _albumentations.Pipeline):
-                call.function.check(options.columns or list(schema))
 
         views = any(each.has_views for each in steps.natives)
         self._form = BatchForm(framework, device, layout == "channels_last", names, views)
@@ -350,27 +314,6 @@ class Loader:
 class Sampler:
     def __init__(self, loader: Loader) -> None:
         self.set_epoch = loader.set_epoch
-
-
-def _columns_to_read(
-    dataset: Dataset, steps: Steps, names: tuple[str, ...] | None, with_index: bool
-) -> list[str]:
-    """Those that somebody will see; empty for all."""
-    if names is None or steps.sees_whole_samples or steps.batch_calls:
-        return []
-    schema = dataset.schema
-    used = {*names, *steps.columns} - ({"index"} if with_index else set())
-    known = [name for name in schema if name in used]
-    # A transform of batches may add the others.
-    return known if steps.batch_natives else known + sorted(used - set(schema))
-
-
-def _tuple_names(as_tuple: Sequence[str] | None, with_index: bool) -> tuple[str, ...] | None:
-    if as_tuple is None:
-        return None
-    if not _arguments.names("as_tuple", as_tuple):
-        raise ArgumentTypeError("as_tuple must name a column")
-    return (*as_tuple, "index") if with_index and "index" not in as_tuple else tuple(as_tuple)
 
 
 def _unpickle(arguments: dict[str, Any], state: dict[str, Any]) -> Loader:

@@ -154,10 +154,7 @@ class Pipeline:
             if isinstance(field, _fields.Image):
                 cells = [None if each is None else _as_image(each) for each in cells]
             elif not isinstance(field, _fields.Text | _fields.Bytes | _fields.Object):
-                cells = [
-                    None if each is None else Cells(name, field._to_native()).one(each)
-                    for each in cells
-                ]
+                cells = list(map(Cells(name, field._to_native()).one, cells))
             columns.append(_native.Column.of_list(name, field._to_native(), cells))
         return Dataset(_native.Dataset(columns), Context(), self._dataset, rows)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _arguments, _arrow, _fields, _native
 from ._cells import Cells
+from ._columns import typed_column
 from ._dataset import Context, Dataset
 from ._errors import ArgumentError, Error
 from ._open import _from_columns
@@ -35,7 +36,10 @@ def run(dataset: Dataset, query: str) -> Dataset:
     except duckdb.Error as error:
         raise ArgumentError(f"the query failed: {error}") from None
     columns = zip(result.column_names, result.columns, strict=True)
-    return _side_by_side([_column(dataset, name, values, tree) for name, values in columns])
+    schema = dataset.schema
+    return _side_by_side(
+        [_column(dataset, n, schema.get(n), values, tree) for n, values in columns]
+    )
 
 
 def _table(dataset: Dataset, tree: str) -> Any:
@@ -56,7 +60,9 @@ def _quoted(name: str) -> str:
     return json.dumps(name, ensure_ascii=False).lower()
 
 
-def _column(dataset: Dataset, name: str, values: Any, tree: str) -> Dataset:
+def _column(
+    dataset: Dataset, name: str, stored: _fields.Field | None, values: Any, tree: str
+) -> Dataset:
     if pa.types.is_struct(values.type) and values.type[0].name.startswith(_REFERENCE):
         source = values.type[0].name.removeprefix(_REFERENCE)
         (rows,) = values.flatten()
@@ -69,7 +75,7 @@ def _column(dataset: Dataset, name: str, values: Any, tree: str) -> Dataset:
     plain = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
     listed = values.to_numpy() if plain and not values.null_count else values.to_pylist()
     computed = any(f'"{key}":{_quoted(name)}' in tree for key in ("alias", "key"))
-    field = None if computed else dataset.schema.get(name)
+    field = None if computed else stored
     if isinstance(field, (_fields.Json, _fields.Object)):
         return _typed(name, _fields.Json(), listed)
     if field is not None:
@@ -81,8 +87,7 @@ def _column(dataset: Dataset, name: str, values: Any, tree: str) -> Dataset:
 
 
 def _typed(name: str, field: _fields.Field, cells: Any) -> Dataset:
-    make = _native.Column.of_list if isinstance(cells, list) else _native.Column.of_array
-    native = _native.Dataset([make(name, field._to_native(), cells)])
+    native = _native.Dataset([typed_column(name, field._to_native(), cells)])
     return Dataset(native, Context(), _typed, name, field, cells)
 
 

@@ -31,7 +31,7 @@ def stream(
     """Checks its arguments at once, and starts its threads at the first `next`."""
     size = _arguments.integer("max_batch", max_batch, 1)
     held = _arguments.integer("shuffle_buffer", shuffle_buffer)
-    skips = _arguments.choice("on_error", on_error, ("raise", "skip")) == "skip"
+    skips = _arguments.skips(on_error)
     if max_wait_ms is not None and not (
         isinstance(max_wait_ms, numbers.Real) and 0 <= max_wait_ms < 1e12
     ):

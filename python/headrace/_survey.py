@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from . import _native
 from ._classes import classes_of
 from ._dataset import Dataset
@@ -23,8 +25,8 @@ def survey(dataset: Dataset) -> Survey:
     with ProgressBar("verify") as bar:
         unreadable, duplicates = _native.survey(dataset._native, bar.show)
     # A class whose files are all bad has nothing to learn from either.
-    bad = {error.index for error in unreadable}
-    sound = dataset.take([row for row in range(len(dataset)) if row not in bad]) if bad else dataset
+    bad = [error.index for error in unreadable]
+    sound = dataset.take(np.delete(np.arange(len(dataset)), bad)) if bad else dataset
     classes = classes_of(sound)
     empty = (
         []

@@ -15,10 +15,15 @@ class JointTransform:
     """A Python step in an image's list that takes the image's targets with it."""
 
     name: str
+    _targets: list[_native.TargetColumn]  # Those that it is given.
 
     def __call__(self, columns: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
         """Returns the columns that change."""
         raise NotImplementedError
+
+    @property
+    def moves(self) -> bool:
+        return bool(places_among(self._targets))
 
 
 def places_among(targets: Sequence[_native.TargetColumn]) -> list[_native.TargetColumn]:

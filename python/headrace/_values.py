@@ -111,12 +111,20 @@ def holds_exactly(dtype: np.dtype[Any], cells: Iterable[Any]) -> bool:
     return dtype.kind != "f" or not any(np.any(abs(each * 1.0) >= _EXACT) for each in integers)
 
 
-def column_values(name: str, values: Any) -> Any:
-    """A whole column as an array of numbers, without a copy if it is one, or as a list of cells."""
+def whole_column(name: str, values: Any) -> Any:
+    """Checks that it is one. Arrow's nulls, which NumPy would make NaN, become None."""
     if isinstance(values, (str, bytes, Mapping, set)) or not hasattr(values, "__len__"):
         raise ArgumentTypeError(
             f"column {name!r} must be an array or a list, not {type(values).__name__}"
         )
+    if hasattr(values, "to_pylist") and hasattr(values, "null_count"):
+        return values.to_pylist() if values.null_count else values.to_numpy(False)
+    return values
+
+
+def column_values(name: str, values: Any) -> Any:
+    """A whole column as an array of numbers, without a copy if it is one, or as a list of cells."""
+    values = whole_column(name, values)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ArgumentError(
             f"column {name!r} has masked values; fill them, or give a list with None"

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "headrace/bytes.h"
-#include "headrace/cache.h"
 
 namespace headrace {
 

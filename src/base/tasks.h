@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "headrace/versions.h"
+#include "headrace/progress.h"
 
 namespace headrace {
 

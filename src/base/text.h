@@ -23,6 +23,12 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(text.empty() ? 0 : text.find_first_not_of(kBlank));
 }
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
 // Empty unless the whole text is one.
 template <class Integer = uint64_t>
 std::optional<Integer> integer_in(std::string_view text, int base = 10) {

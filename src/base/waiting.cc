@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "headrace/location.h"
+#include "headrace/error.h"
+#include "headrace/progress.h"
 #include "headrace/random.h"
 
 namespace headrace {

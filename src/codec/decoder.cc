@@ -3,7 +3,8 @@
 #include "base/fail.h"
 #include "codec/interleaved.h"
 #include "codec/jpeg/jpeg_decoder.h"
-#include "codec/png.h"
+#include "codec/png/libpng.h"
+#include "codec/png/plain_reader.h"
 #include "codec/webp.h"
 
 namespace headrace {
@@ -29,6 +30,7 @@ ImageHeader decode_whole(ByteView bytes, Scratch<uint8_t>& pixels) {
 
 struct Decoder::Formats {
   jpeg::JpegDecoder jpeg;
+  png::PlainReader png;
   Scratch<uint8_t> pixels;
   InterleavedReader whole;
 };
@@ -40,6 +42,10 @@ ImageHeader Decoder::open(ByteView bytes, Cache* seek_cache, ByteView seek_point
   if (text_of(bytes).starts_with("\xFF\xD8")) {
     reader_ = &formats_->jpeg;
     return formats_->jpeg.open(bytes, seek_cache, seek_points);
+  }
+  if (const std::optional<ImageHeader> header = formats_->png.open(bytes)) {
+    reader_ = &formats_->png;
+    return *header;
   }
   const ImageHeader header = decode_whole(bytes, formats_->pixels);
   formats_->whole.open(formats_->pixels.data(), header.size, header.channels);

@@ -4,35 +4,14 @@
 #include <unordered_map>
 
 #include "base/fail.h"
+#include "base/numbers.h"
 #include "dataset/row_scanner.h"
 
 namespace headrace {
 namespace {
 
 Value widen(const Value& numbers) {
-  if (size_of(numbers.dtype) == sizeof(int64_t)) return numbers;
-  Value wide = Value::allocate(Value::Kind::kArray, DType::kInt64, numbers.shape);
-  const auto copy = [&](auto items) { std::ranges::copy(items, wide.writable<int64_t>()); };
-  switch (numbers.dtype) {
-    case DType::kInt8:
-      copy(numbers.as<int8_t>());
-      break;
-    case DType::kInt16:
-      copy(numbers.as<int16_t>());
-      break;
-    case DType::kInt32:
-      copy(numbers.as<int32_t>());
-      break;
-    case DType::kUint16:
-      copy(numbers.as<uint16_t>());
-      break;
-    case DType::kUint32:
-      copy(numbers.as<uint32_t>());
-      break;
-    default:
-      copy(numbers.as<uint8_t>());
-  }
-  return wide;
+  return size_of(numbers.dtype) == sizeof(int64_t) ? numbers : cast_numbers(numbers, DType::kInt64);
 }
 
 Value codes_of(const ValueColumn& numbers) {

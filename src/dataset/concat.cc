@@ -92,14 +92,8 @@ Field merged_field(std::span<const Dataset> parts, const std::string& name) {
     classes.insert(field.names.begin(), field.names.end());
     same_classes = same_classes && field.names == merged.names;
     field.names = merged.names;
-    if (field.shape.size() == merged.shape.size()) {
-      Shape shape;
-      for (size_t axis = 0; axis < field.shape.size(); ++axis) {
-        shape.push_back(field.shape[axis] == merged.shape[axis] ? field.shape[axis]
-                                                                : Shape::kRagged);
-      }
-      field.shape = merged.shape = shape;
-    }
+    if (field.shape.size() == merged.shape.size())
+      field.shape = merged.shape = merged.shape.merged(field.shape);
     if (field != merged) {
       fail_argument("cannot concat: column '{}' holds {} in part 0, but {} in part {}", name,
                     to_string(parts.front().column(name).field),

@@ -1,7 +1,5 @@
 #include "dataset/converted.h"
 
-#include <simdjson.h>
-
 #include "base/fail.h"
 
 namespace headrace {
@@ -51,20 +49,6 @@ class ConvertedSource final : public Source {
 
 SourcePtr converted(SourcePtr base, Conversion conversion) {
   return std::make_shared<ConvertedSource>(std::move(base), std::move(conversion));
-}
-
-Value as_json(const Value& text) {
-  thread_local simdjson::dom::parser parser;
-  std::string_view json = text_of(text.bytes);
-  if (json.starts_with("\xEF\xBB\xBF")) json.remove_prefix(3);
-  // Python writes and reads these two, and integers of any size, though JSON lacks them.
-  const simdjson::error_code error = parser.parse(json.data(), json.size()).error();
-  if (error != simdjson::SUCCESS && error != simdjson::NUMBER_ERROR &&
-      json.find("NaN") == std::string_view::npos &&
-      json.find("Infinity") == std::string_view::npos) {
-    fail_data("its JSON is malformed: {}", simdjson::error_message(error));
-  }
-  return {.kind = Value::Kind::kJson, .bytes = bytes_of(json)};
 }
 
 }  // namespace headrace

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "headrace/input.h"
+#include "headrace/source.h"
 
 namespace headrace {
 
@@ -11,8 +11,5 @@ using Conversion = std::function<Value(const Value& value, int64_t row)>;
 
 // The values of `base`, which is no view, each converted when it is read.
 SourcePtr converted(SourcePtr base, Conversion conversion);
-
-// Text that Python's json module is likely to take, as a kJson value. Throws Error.
-Value as_json(const Value& text);
 
 }  // namespace headrace

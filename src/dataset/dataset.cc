@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/fail.h"
 #include "base/hash.h"
@@ -15,9 +14,11 @@ Dataset::Dataset(std::vector<Column> columns)
     : columns_(std::make_shared<const std::vector<Column>>(std::move(columns))) {
   if (columns_->empty()) fail_argument("a data set needs at least one column");
   size_ = columns_->front().source->size();
-  std::set<std::string_view> names;
+  const auto by_name = std::make_shared<std::unordered_map<std::string_view, const Column*>>();
+  by_name_ = by_name;
   for (const Column& column : *columns_) {
-    if (!names.insert(column.name).second) fail_argument("two columns are named '{}'", column.name);
+    if (!by_name->emplace(column.name, &column).second)
+      fail_argument("two columns are named '{}'", column.name);
     if (column.source->size() != size_) {
       fail_argument("column '{}' has {} rows, but column '{}' has {}", column.name,
                     column.source->size(), columns_->front().name, size_);
@@ -26,8 +27,8 @@ Dataset::Dataset(std::vector<Column> columns)
 }
 
 const Column* Dataset::find(std::string_view name) const {
-  const auto found = std::ranges::find(*columns_, name, &Column::name);
-  return found == columns_->end() ? nullptr : &*found;
+  const auto found = by_name_->find(name);
+  return found == by_name_->end() ? nullptr : found->second;
 }
 
 const Column& Dataset::column(std::string_view name) const {

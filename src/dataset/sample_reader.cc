@@ -13,8 +13,14 @@ namespace {
 
 constexpr int kSlowness = 32;
 
-// Brings all the columns that a row takes from the group of one of its cells into the cache at
-// once.
+int64_t waits_of_thread() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
+}  // namespace
+
 std::vector<SourcePtr> decode_together(const Dataset& dataset, int64_t row,
                                        const Source::Cell& one) {
   const GroupTable* table = one.source->grouped().table;
@@ -27,14 +33,6 @@ std::vector<SourcePtr> decode_together(const Dataset& dataset, int64_t row,
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
   return table->cached(table->group_of(one.row), wanted);
 }
-
-int64_t waits_of_thread() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
-}
-
-}  // namespace
 
 void SampleReader::read(const Dataset& dataset, int64_t row, Sample& sample, const Fetched& ahead) {
   const std::vector<Column>& columns = dataset.columns();

@@ -53,6 +53,11 @@ class SampleReader {
   double seconds_ = 0;
 };
 
+// Brings all the columns that a row takes from the group of one of its cells into the cache at
+// once. They stay there while the result is held.
+std::vector<SourcePtr> decode_together(const Dataset& dataset, int64_t row,
+                                       const Source::Cell& one);
+
 inline constexpr std::string_view kSkipAdvice = "pass on_error=\"skip\" to go on without it";
 
 // Whether an error is the fault of one sample, rather than of the machine or the caller.

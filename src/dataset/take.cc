@@ -19,6 +19,7 @@ struct Picks {
   int64_t count = 0;
   int64_t first = 0;
   int64_t step = 1;
+  uint64_t table_hash = 0;  // Taken once, for all columns.
 
   [[nodiscard]] int64_t operator[](int64_t i) const {
     return table.empty() ? first + i * step : table[i];
@@ -56,7 +57,7 @@ class PickedRows final : public View {
   [[nodiscard]] Cell resolve(int64_t row) const override { return base_->resolve((*picks_)[row]); }
 
   [[nodiscard]] uint64_t fingerprint() const override {
-    return make_key({base_->fingerprint(), hash64(bytes_of_items(picks_->table)),
+    return make_key({base_->fingerprint(), picks_->table_hash,
                      hash64(bytes_of_items(std::array{size(), picks_->first, picks_->step}))});
   }
 
@@ -80,6 +81,7 @@ class PickedRows final : public View {
 };
 
 Dataset pick(std::vector<Column> columns, Picks picks) {
+  picks.table_hash = hash64(bytes_of_items(picks.table));
   const auto shared = std::make_shared<const Picks>(std::move(picks));
   for (Column& column : columns) {
     column.source = std::make_shared<PickedRows>(std::move(column.source), shared);

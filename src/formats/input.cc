@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/fail.h"
 #include "base/hash.h"
@@ -88,8 +89,9 @@ class FolderSurvey {
   }
 
   void collect(const std::string& path, const Store::Listing& listing, int depth_left) {
+    if (!collected_.insert(listing.identity).second) return;  // As where "latest" links to "v3".
     for (const auto& [name, status] : listing.files) {
-      if (is_aside(name)) continue;
+      if (is_aside(name) || (wanted_ == nullptr && names_image(name))) continue;
       const Format* format =
           wanted_ != nullptr && wanted_->names(name) ? wanted_ : format_by_name(name);
       const InputFile file{folder_.location, fmt::format("{}/{}", path, name), status};
@@ -99,6 +101,7 @@ class FolderSurvey {
     std::vector<std::string> folders = listing.folders;
     std::erase_if(folders, &is_aside);
     if (depth_left == 0) return;
+    std::ranges::sort(folders);
     std::vector<Store::Listing> listings(folders.size());
     run_tasks(std::ssize(folders), folder_.store().remote() ? kWaitingThreads : 1, 0, {},
               [&](int64_t i, TaskState& /*state*/) {
@@ -120,6 +123,7 @@ class FolderSurvey {
   const InputFile& folder_;
   const Format* wanted_;
   Store::Listing top_;
+  std::set<std::string> collected_;
   FilesByFormat found_;
   std::vector<InputFile> all_;
 };

@@ -8,6 +8,7 @@
 #include "dataset/converted.h"
 #include "formats/datum.h"
 #include "formats/formats.h"
+#include "formats/reading/column_builders.h"
 #include "formats/reading/records.h"
 
 namespace headrace {

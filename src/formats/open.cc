@@ -92,25 +92,24 @@ const Format& format_named(std::string_view name) {
   fail_argument("unknown format '{}'; the formats are: {}", name, fmt::join(names, ", "));
 }
 
-Dataset apply_schema(Dataset dataset, const Input& input, const OpenOptions& options) {
+Dataset apply_schema(const Dataset& dataset, const Input& input, const OpenOptions& options) {
+  std::vector<Column> columns = dataset.columns();
   for (const auto& [name, field] : options.schema) {
-    const Column& column = dataset.column(name);
+    Column& column = columns[&dataset.column(name) - dataset.columns().data()];
     if (field == column.field) continue;
     if (field.kind == Field::Kind::kClassLabel) {
-      if (column.field.kind == Field::Kind::kBytes) {
-        dataset = dataset.with_column(retyped(column, Field::text()));
-      }
+      if (column.field.kind == Field::Kind::kBytes) column = retyped(column, Field::text());
       // Without names, they are those that the column holds.
-      dataset = dataset.encode_labels(
-          name, field.names.empty() ? std::nullopt : std::optional(field.names));
+      const auto names = field.names.empty() ? std::nullopt : std::optional(field.names);
+      column = Dataset({column}).encode_labels(name, names).columns().front();
     } else if (field.kind == Field::Kind::kImage && column.field.kind == Field::Kind::kText) {
-      const Column files{name, Field::image(), listed_images(dataset.values(name), input, options)};
-      dataset = dataset.with_column(retyped(files, field));
+      column = retyped({name, Field::image(), listed_images(dataset.values(name), input, options)},
+                       field);
     } else {
-      dataset = dataset.with_column(retyped(column, field));
+      column = retyped(column, field);
     }
   }
-  return dataset;
+  return Dataset(std::move(columns));
 }
 
 Dataset open(const Input& input, const OpenOptions& options) {

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -33,8 +34,14 @@ std::vector<std::string> choices_in(std::string_view text) {
   return choices;
 }
 
+struct Matches {
+  std::set<std::string> paths;
+  // Each folder with what was sought in it, since links can lead to it in several ways.
+  std::set<std::pair<std::string, std::string_view>> searched;
+};
+
 void match_below(const Store& store, const std::string& folder, std::string_view pattern, int depth,
-                 std::vector<std::string>& found) {
+                 Matches& found) {
   if (depth > kMaxGlobDepth) fail_data("the folders under {} nest without end", folder);
   const size_t slash = pattern.find('/');
   const std::string part(pattern.substr(0, slash));
@@ -44,17 +51,20 @@ void match_below(const Store& store, const std::string& folder, std::string_view
   const auto matches = [&](const std::string& name) {
     return name != "__MACOSX" && fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) == 0;
   };
-  const Store::Listing listing = store.list(folder);
+  Store::Listing listing = store.list(folder);
+  if (!found.searched.emplace(listing.identity, pattern).second) return;
+  std::ranges::sort(listing.folders);
   for (const std::string& name : listing.folders) {
     if (!matches(name)) continue;
     if (last && part != "**") {
-      found.push_back(folder + name);
+      if (store.remote() || found.searched.emplace(store.list(folder + name).identity, "").second)
+        found.paths.insert(folder + name);
     } else {
       match_below(store, folder + name + '/', part == "**" ? pattern : rest, depth + 1, found);
     }
   }
   for (const Store::Entry& file : listing.files) {
-    if (last && part != "**" && matches(file.name)) found.push_back(folder + file.name);
+    if (last && part != "**" && matches(file.name)) found.paths.insert(folder + file.name);
   }
 }
 
@@ -90,12 +100,18 @@ std::vector<std::string> expand_glob(const Store& store, const std::string& patt
   if (store.kind_of(pattern.substr(0, fixed)) != Store::EntryKind::kFolder) {
     fixed = pattern.rfind('/', pattern.find_first_of("*?[")) + 1;
   }
-  std::vector<std::string> found;
-  if (store.kind_of(pattern.substr(0, fixed)) != Store::EntryKind::kFolder) return found;
+  if (store.kind_of(pattern.substr(0, fixed)) != Store::EntryKind::kFolder) return {};
+  Matches found;
   match_below(store, pattern.substr(0, fixed), std::string_view(pattern).substr(fixed), 0, found);
-  std::ranges::sort(found);
-  found.erase(std::unique(found.begin(), found.end()), found.end());
-  return found;
+  // A folder that matches stands for all that it holds.
+  std::vector<std::string> outermost;
+  std::ranges::copy_if(found.paths, std::back_inserter(outermost), [&](const std::string& path) {
+    for (size_t at = fixed; (at = path.find('/', at)) != std::string::npos; ++at) {
+      if (found.paths.contains(path.substr(0, at))) return false;
+    }
+    return true;
+  });
+  return outermost;
 }
 
 }  // namespace headrace

@@ -8,6 +8,7 @@
 #include "base/arithmetic.h"
 #include "dataset/converted.h"
 #include "formats/formats.h"
+#include "formats/reading/column_builders.h"
 #include "formats/reading/records.h"
 
 namespace headrace {

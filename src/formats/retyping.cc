@@ -4,8 +4,10 @@
 
 #include "base/fail.h"
 #include "base/numbers.h"
-#include "codec/png.h"
+#include "codec/png/libpng.h"
 #include "dataset/converted.h"
+#include "formats/json.h"
+#include "headrace/input.h"
 
 namespace headrace {
 namespace {

@@ -115,7 +115,8 @@ std::optional<TarReader::Member> TarReader::next() {
         member.link = given.link.value_or(std::string(up_to_null(header.substr(157, 100))));
       if (type >= '1' && type <= '6') member.size = 0;
       unread_ = member.size;
-      if (type == '0' || type == '\0' || type == '7' || type == '1') return member;
+      member.symbolic = type == '2';
+      if (type == '\0' || type == '7' || (type >= '0' && type <= '2')) return member;
       given = {};
     }
   }

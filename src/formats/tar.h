@@ -7,13 +7,14 @@
 
 namespace headrace {
 
-// Walks the files and hard links of a ustar, GNU or PAX archive. Throws an Error with the offset.
+// Walks the files and links of a ustar, GNU or PAX archive. Throws an Error with the offset.
 class TarReader {
  public:
   struct Member {
     std::string name;
     std::string link;  // The earlier member whose bytes it has, or empty.
     uint64_t size = 0;
+    bool symbolic = false;  // A link with no bytes.
   };
 
   explicit TarReader(Scanner& scanner) : scanner_(scanner) {}

@@ -8,6 +8,7 @@
 #include "dataset/converted.h"
 #include "formats/formats.h"
 #include "formats/npy.h"
+#include "formats/reading/column_builders.h"
 #include "formats/reading/records.h"
 #include "formats/tar.h"
 
@@ -44,11 +45,7 @@ struct Members {
   void add_array(const Field& field) {
     if (!array) array = field;
     irregular |= array->dtype != field.dtype || array->shape.size() != field.shape.size();
-    Shape shape;
-    for (size_t i = 0; !irregular && i < field.shape.size(); ++i) {
-      shape.push_back(field.shape[i] == array->shape[i] ? field.shape[i] : Shape::kRagged);
-    }
-    array->shape = shape;
+    array->shape = irregular ? Shape{} : array->shape.merged(field.shape);
   }
 
   // Classes go into the index, so that a filter reads no file.
@@ -121,6 +118,10 @@ Bytes scan_tar(const InputFile& file, std::atomic<int64_t>& done) {
     if (dot == std::string_view::npos || dot == base ||
         (top.starts_with("__") && top.ends_with("__")))
       continue;
+    if (member->symbolic) {
+      scanner.fail_at(scanner.offset(),
+                      fmt::format("{} is a symbolic link; make the archive with tar -h", name));
+    }
     if (keys.offsets.size() == 1 || name.substr(0, dot) != key) {
       key = name.substr(0, dot);
       keys.items.insert(keys.items.end(), key.begin(), key.end());

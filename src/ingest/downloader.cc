@@ -31,8 +31,8 @@ Downloader::Downloader(DownloadOptions options, Done done)
       certificates_(Certificates::find(options_.ca_bundle)),
       connections_(connections_for(options_)),
       poller_(epoll_create1(EPOLL_CLOEXEC)),
-      multi_(poller_ < 0 || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ? nullptr
-                                                                              : curl_multi_init()),
+      multi_(!poller_ || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ? nullptr
+                                                                           : curl_multi_init()),
       due_(HUGE_VAL) {
   if (multi_ == nullptr) fail_system("start", "downloads");
   curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, &watch);
@@ -45,12 +45,11 @@ Downloader::Downloader(DownloadOptions options, Done done)
 Downloader::~Downloader() {
   attempts_.clear();
   curl_multi_cleanup(multi_);
-  close(poller_);
 }
 
 int Downloader::watch(CURL* /*easy*/, curl_socket_t socket, int what, void* self,
                       void* /*known*/) noexcept {
-  const int poller = static_cast<Downloader*>(self)->poller_;
+  const int poller = static_cast<Downloader*>(self)->poller_.get();
   epoll_event event{
       ((what & CURL_POLL_IN) != 0 ? EPOLLIN : 0U) | ((what & CURL_POLL_OUT) != 0 ? EPOLLOUT : 0U),
       {.fd = socket}};
@@ -105,8 +104,8 @@ void Downloader::step(size_t most) {
   }
   std::array<epoll_event, 256> events{};
   const double wait = std::clamp(due_ - now(), 0.0, kLongestWait);
-  const int count =
-      epoll_wait(poller_, events.data(), events.size(), static_cast<int>(std::ceil(1000 * wait)));
+  const int count = epoll_wait(poller_.get(), events.data(), events.size(),
+                               static_cast<int>(std::ceil(1000 * wait)));
   for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
     const bool readable = (event.events & (EPOLLIN | EPOLLERR | EPOLLHUP)) != 0;
     act(event.data.fd,

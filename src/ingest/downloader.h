@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "ingest/download.h"
+#include "store/file.h"
 
 namespace headrace {
 
@@ -45,7 +46,7 @@ class Downloader {
   const Done done_;
   const Certificates certificates_;
   const size_t connections_;
-  int poller_;
+  File poller_;
   CURLM* multi_;
   double due_;  // When libcurl wants to be called.
   std::unordered_map<std::string, Host> hosts_;

@@ -25,11 +25,11 @@ bool BatchBuilder::always_list(std::string_view name, Value::Kind kind, size_t r
 const BatchBuilder::Stack& BatchBuilder::stack(const std::string& name, DType dtype,
                                                const Shape& shape) {
   const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find(stacks_, name, &Stack::name);
-  if (found != stacks_.end()) return *found;
+  const auto found = stacks_.find(name);
+  if (found != stacks_.end()) return found->second;
   const size_t bytes = shape.elements() * size_of(dtype);
-  stacks_.push_back({name, dtype, shape, bytes, pool_.acquire(bytes * size_)});
-  return stacks_.back();
+  return stacks_.emplace(name, Stack{name, dtype, shape, bytes, pool_.acquire(bytes * size_)})
+      .first->second;
 }
 
 std::vector<ValueColumn> BatchBuilder::finish(std::span<Job> jobs) {
@@ -98,10 +98,11 @@ ValueColumn BatchBuilder::gather(const std::string& name, size_t hint) {
 Value BatchBuilder::stacked(const std::string& name) const {
   const Value& first = *values_.front();
   const size_t bytes = first.bytes.size();
-  const auto stack = std::ranges::find(stacks_, name, &Stack::name);
-  const bool fits =
-      stack != stacks_.end() && stack->dtype == first.dtype && stack->shape == first.shape;
-  std::shared_ptr<uint8_t> memory = fits ? stack->memory : pool_.acquire(bytes * values_.size());
+  const auto stack = stacks_.find(name);
+  const bool fits = stack != stacks_.end() && stack->second.dtype == first.dtype &&
+                    stack->second.shape == first.shape;
+  std::shared_ptr<uint8_t> memory =
+      fits ? stack->second.memory : pool_.acquire(bytes * values_.size());
   // Values move only to close the gaps that skipped samples leave, so always toward the front.
   for (size_t i = 0; i < values_.size(); ++i) {
     uint8_t* place = memory.get() + i * bytes;
@@ -121,7 +122,7 @@ void BatchBuilder::fail_unequal(const std::string& name, size_t other) const {
   fail_argument(
       "the images in '{}' cannot be stacked: {}, but {}; add a transform that fixes the size, such "
       "as RandomResizedCrop(224) or Resize((224, 224)), or pass stack_images=False",
-      name.substr(0, name.find(kViewMark)), describe(0), describe(other));
+      without_view(name), describe(0), describe(other));
 }
 
 }  // namespace headrace

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <mutex>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "base/buffer_pool.h"
@@ -52,7 +52,7 @@ class BatchBuilder {
   BufferPool& pool_;
   size_t size_ = 0;
   std::mutex mutex_;
-  std::deque<Stack> stacks_;
+  std::unordered_map<std::string, Stack> stacks_;
   std::vector<Job*> done_;
   std::vector<Value*> values_;  // Of one column, for each of `done_`.
 };

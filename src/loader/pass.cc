@@ -19,7 +19,10 @@ void Pass::State::schedule(int64_t first_step, int64_t new_stride) {
   step = first_step;
   stride = new_stride;
   process = getpid();
-  scheduler = std::make_shared<Scheduler>(shared, Steps{deal, epoch, step, stride, shared->blocks});
+  const int64_t batch_size =
+      std::min(shared->options.order.batch_size, shared->sampler.epoch_size());
+  scheduler = std::make_shared<Scheduler>(
+      shared, Steps{deal, epoch, step, stride, batch_size, shared->blocks});
 }
 
 Pass::Pass(std::shared_ptr<State> state) : state_(std::move(state)) {}

@@ -7,8 +7,8 @@
 #include "base/buffer_pool.h"
 #include "base/tasks.h"
 #include "dataset/sample_reader.h"
-#include "loader/image_maker.h"
 #include "loader/rehearsal.h"
+#include "render/image_maker.h"
 
 namespace headrace {
 

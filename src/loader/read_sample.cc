@@ -1,7 +1,7 @@
 #include "base/fail.h"
 #include "dataset/sample_reader.h"
 #include "headrace/loader.h"
-#include "loader/image_maker.h"
+#include "render/image_maker.h"
 
 namespace headrace {
 

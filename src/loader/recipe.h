@@ -71,8 +71,6 @@ class Recipe {
   ColumnRecipe none_;
 };
 
-// Starts a plan for an array that is an image. Throws Error if it cannot be one.
-void reset_for_array(ImagePlan& plan, DType dtype, const Shape& shape, bool transposed = false);
 // Starts the plan of one view from the finished plan of what all have in common.
 void reset_for_view(ImagePlan& view, const ImagePlan& common);
 

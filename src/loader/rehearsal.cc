@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/fail.h"
+#include "render/image_maker.h"
 
 namespace headrace {
 namespace {

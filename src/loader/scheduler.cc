@@ -20,15 +20,6 @@ constexpr double kChunkSeconds = 150e-6;
 constexpr size_t kMinAheadBytes = size_t{4} << 20;
 constexpr size_t kMaxDepth = 64;
 
-size_t bytes_in(const Batch& batch) {
-  size_t bytes = 1;
-  for (const ValueColumn& column : batch.columns) {
-    bytes += column.stacked.bytes.size();
-    for (const Value& value : column.list) bytes += value.bytes.size();
-  }
-  return bytes;
-}
-
 double seconds_in(const BatchTimes& times) { return times.read + times.decode + times.transform; }
 
 }  // namespace
@@ -36,7 +27,6 @@ double seconds_in(const BatchTimes& times) { return times.read + times.decode + 
 Scheduler::Scheduler(std::shared_ptr<Loader::Shared> shared, Steps steps)
     : shared_(std::move(shared)),
       steps_(std::move(steps)),
-      batch_size_(std::min(shared_->options.order.batch_size, shared_->sampler.epoch_size())),
       dense_(makes_dense_batches(*shared_)),
       next_step_(steps_.first_step),
       depth_(shared_->options.memory > 0 ? 1 : 2),
@@ -99,7 +89,7 @@ void Scheduler::close() {
 // The samples that a thread could start on now.
 int64_t Scheduler::backlog() const {
   const int64_t steps_left =
-      std::max<int64_t>(steps_.deal.steps() - next_step_ + steps_.stride - 1, 0) / steps_.stride;
+      divide_up(std::max<int64_t>(steps_.deal.steps() - next_step_, 0), steps_.stride);
   const int64_t room = std::max<int64_t>(static_cast<int64_t>(depth_) - std::ssize(slots_), 0);
   size_t samples = std::min(room, steps_left) * shared_->options.order.batch_size;
   if (!slots_.empty()) samples += slots_.back()->jobs.size() - slots_.back()->claimed;
@@ -145,15 +135,7 @@ void Scheduler::call_worker() {
 
 void Scheduler::open_slot() {
   if (spare_slots_.empty()) spare_slots_.push_back(std::make_unique<Slot>(*shared_));
-  Slot& slot = *spare_slots_.back();
-  slot.stage = Slot::Stage::kBuilding;
-  slot.positions = steps_.deal.batch(next_step_);
-  slot.jobs.resize(slot.positions.size());
-  slot.claimed = slot.ended = 0;
-  slot.builder.reset(slot.jobs.size());
-  slot.batch = {};
-  slot.batch.step = next_step_;
-  slot.batch.times.started = now();
+  spare_slots_.back()->open(steps_, next_step_);
   slots_.push_back(std::move(spare_slots_.back()));
   spare_slots_.pop_back();
   next_step_ += steps_.stride;
@@ -173,7 +155,7 @@ std::optional<Scheduler::Chunk> Scheduler::claim() {
   const size_t begin = slot.claimed;
   const auto size = static_cast<size_t>(std::ceil(kChunkSeconds / sample_seconds_));
   slot.claimed = dense_ ? slot.jobs.size() : std::min(begin + size, slot.jobs.size());
-  const int64_t index = (slot.batch.step - steps_.first_step) / steps_.stride * batch_size_ +
+  const int64_t index = (slot.batch.step - steps_.first_step) / steps_.stride * steps_.batch_size +
                         static_cast<int64_t>(begin);
   if (reading_ == Reading::kAhead && !supply_) supply_ = supply_for(*shared_, steps_, index);
   return Chunk{&slot, begin, slot.claimed, true, index};
@@ -204,7 +186,7 @@ void Scheduler::work() {
         gather_dense_batch(*shared_, *supply->groups(), chunk->first_index, slot.positions.size(),
                            slot.batch)) {
       supply.reset();
-      transform_batch(slot);
+      slot.transform(*shared_, steps_);
       lock.lock();
       end_batch(slot);
       continue;
@@ -246,7 +228,8 @@ void Scheduler::end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock
   if (slot.ended < slot.jobs.size()) return;
 
   lock.unlock();
-  const bool assembled = assemble(slot);
+  const bool assembled = slot.assemble();
+  if (assembled) slot.transform(*shared_, steps_);
   lock.lock();
   if (!assembled) {
     // A step is never dropped: another row stands in for the first.
@@ -270,54 +253,18 @@ void Scheduler::end_batch(Slot& slot) {
   }
 }
 
-// Returns false if every sample was skipped.
-bool Scheduler::assemble(Slot& slot) const {
-  Batch& batch = slot.batch;
-  const auto failed = std::ranges::find(slot.jobs, Job::Status::kFailed, &Job::status);
-  if (failed != slot.jobs.end()) {
-    slot.error = failed->error;
-    return true;
-  }
-  batch.size = std::ranges::count(slot.jobs, Job::Status::kDone, &Job::status);
-  if (batch.size == 0) return false;
-  try {
-    for (const Job& job : slot.jobs) {
-      batch.skipped.insert(batch.skipped.end(), job.skipped.begin(), job.skipped.end());
-    }
-    batch.columns = slot.builder.finish(slot.jobs);
-  } catch (const std::exception&) {
-    slot.error = std::current_exception();
-  }
-  batch.times.ready = now();
-  if (!slot.error) transform_batch(slot);
-  return true;
-}
-
-void Scheduler::transform_batch(Slot& slot) const {
-  const TransformList& transforms = shared_->options.batch_transforms;
-  if (transforms.empty()) return;
-  Batch& batch = slot.batch;
-  try {
-    shared_->recipe.transform_batch(transforms, 0, steps_.occasion(batch.step), batch.columns);
-  } catch (const std::exception&) {
-    slot.error = std::current_exception();
-  }
-  const double start = std::exchange(batch.times.ready, now());
-  batch.times.transform += batch.times.ready - start;
-}
-
 // Sets the size of chunks and how far ahead to work, from a batch that is done.
 void Scheduler::adapt(const Slot& slot) {
   if (slot.error) return;
   const size_t samples = slot.jobs.size();
   sample_seconds_ = std::max(seconds_in(slot.batch.times) / static_cast<double>(samples), 1e-8);
-  const size_t bytes = bytes_in(slot.batch);
+  const size_t bytes = slot.batch_bytes();
   const size_t wanted = std::max({size_t{4}, std::min(kMinAheadBytes / bytes, kMaxDepth),
                                   2 * static_cast<size_t>(shared_->threads) / samples + 1});
   const size_t least = shared_->options.memory > 0 ? 1 : 2;
   const uint64_t memory =
       shared_->ahead_bytes / (reading_ == Reading::kAhead && shared_->options.memory > 0 ? 8 : 1);
-  depth_ = std::clamp<size_t>(memory / steps_.stride / bytes, least, wanted);
+  depth_ = std::clamp<size_t>(memory / steps_.stride / (bytes + slot.job_bytes()), least, wanted);
   // A loop holds one batch while it takes the next.
   shared_->pool.set_spare_limit((depth_ + 2) * bytes);
 }

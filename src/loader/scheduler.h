@@ -8,9 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "loader/batch_builder.h"
-#include "loader/shared.h"
-#include "loader/steps.h"
+#include "loader/slot.h"
 
 namespace headrace {
 
@@ -36,22 +34,6 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   // A disk that answers quickly is best told what is coming. Slower ones get threads that wait.
   enum class Reading : uint8_t { kWhenNeeded, kAnnounced, kAhead };
 
-  struct Slot {
-    enum class Stage : uint8_t { kBuilding, kForHost, kAtHost, kReady };
-
-    explicit Slot(Loader::Shared& shared)
-        : builder(shared.dataset, shared.options, shared.recipe.targets(), shared.pool) {}
-
-    Stage stage = Stage::kBuilding;
-    Deal::Range positions;
-    std::vector<Job> jobs;
-    size_t claimed = 0;
-    size_t ended = 0;
-    BatchBuilder builder;
-    Batch batch;
-    std::exception_ptr error;
-  };
-
   struct Chunk {
     Slot* slot;
     size_t begin;
@@ -64,7 +46,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     }
   };
 
-  // All of these need the lock, apart from `work`, `assemble` and `transform_batch`.
+  // All of these need the lock, apart from `work`.
   void work();
   std::optional<Chunk> claim();
   void open_slot();
@@ -74,15 +56,11 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void call_worker();
   void end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock);
   void end_batch(Slot& slot);
-  bool assemble(Slot& slot) const;
-  void transform_batch(Slot& slot) const;
   void adapt(const Slot& slot);
   [[nodiscard]] bool deliverable() const;
 
   const std::shared_ptr<Loader::Shared> shared_;
   const Steps steps_;
-  const int64_t batch_size_;  // No batch is larger.
-
   const bool dense_;  // Whether each batch is one chunk, for `gather_dense_batch`.
 
   std::mutex mutex_;

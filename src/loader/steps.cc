@@ -33,8 +33,8 @@ uint64_t memory_for(const Loader::Shared& shared, const std::optional<Blocks>& b
 // The rows from an index on, up to the end of a window.
 class RowsOfSteps {
  public:
-  RowsOfSteps(const Loader::Shared& shared, Steps steps, int64_t batch_size)
-      : shared_(&shared), steps_(std::move(steps)), batch_size_(batch_size) {}
+  RowsOfSteps(const Loader::Shared& shared, Steps steps)
+      : shared_(&shared), steps_(std::move(steps)) {}
 
   std::vector<int64_t> operator()(int64_t first, int64_t most) const {
     std::vector<int64_t> rows;
@@ -42,8 +42,8 @@ class RowsOfSteps {
     while (std::ssize(rows) < most) {
       const int64_t index = first + std::ssize(rows);
       const Deal::Range batch =
-          steps_.deal.batch(steps_.first_step + index / batch_size_ * steps_.stride);
-      const int64_t position = batch.begin + index % batch_size_;
+          steps_.deal.batch(steps_.first_step + index / steps_.batch_size * steps_.stride);
+      const int64_t position = batch.begin + index % steps_.batch_size;
       if (position >= batch.end) {
         rows.push_back(-1);
         continue;
@@ -67,25 +67,22 @@ class RowsOfSteps {
     if (steps_.blocks) return steps_.epoch.window_end(position);
     if (order.shuffle || order.with_replacement() || shared_->group_starts.empty())
       return INT64_MAX;
-    return position +
-           rows_to_group_end(shared_->group_starts, position, std::min(most / 4, 32 * batch_size_));
+    return position + rows_to_group_end(shared_->group_starts, position,
+                                        std::min(most / 4, 32 * steps_.batch_size));
   }
 
   const Loader::Shared* shared_;
   Steps steps_;
-  int64_t batch_size_;
 };
 
 }  // namespace
 
 std::unique_ptr<Supply> supply_for(const Loader::Shared& shared, const Steps& steps,
                                    int64_t first_index) {
-  const int64_t batch_size = std::min(shared.options.order.batch_size, shared.sampler.epoch_size());
   const auto stride = static_cast<int>(steps.stride);
   const int64_t count = divide_up<int64_t>(steps.deal.steps() - steps.first_step, stride);
   const int reads = std::max(std::clamp(64 * shared.threads, 128, 512) / stride, 16);
-  const ReadAhead::Plan plan{first_index, count * batch_size,
-                             RowsOfSteps(shared, steps, batch_size),
+  const ReadAhead::Plan plan{first_index, count * steps.batch_size, RowsOfSteps(shared, steps),
                              memory_for(shared, steps.blocks) / stride, reads};
   return std::make_unique<Supply>(shared.dataset, plan, std::max(shared.threads / stride, 1));
 }

@@ -14,6 +14,7 @@ struct Steps {
   Sampler::Epoch epoch;
   int64_t first_step;
   int64_t stride;
+  int64_t batch_size;  // No batch is larger.
   std::optional<Blocks> blocks;
 
   // For the transforms of a whole batch.

@@ -73,8 +73,7 @@ Targets::Targets(const Dataset& dataset,
 }
 
 const Targets::Member* Targets::find(std::string_view name) const {
-  const auto found =
-      std::ranges::find(members_, name.substr(0, name.find(kViewMark)), &Member::name);
+  const auto found = std::ranges::find(members_, without_view(name), &Member::name);
   return found == members_.end() ? nullptr : &*found;
 }
 

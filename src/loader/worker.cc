@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 #include "base/clock.h"
 #include "base/fail.h"
@@ -132,8 +133,12 @@ void Worker::run_phase(Job& job) {
   } else {
     recipe.check_has_columns(job.step, job.sample);
   }
+  // Only an encoded image needs one of the bits that say which are transposed.
+  const auto is_encoded = [](const NamedValue& each) {
+    return each.value.kind == Kind::kEncodedImage;
+  };
   if (cache != nullptr && !head.applied && job.step == recipe.data_phase() && !cache->full() &&
-      job.sample.size() <= 8 * sizeof head.transposed) {
+      std::ranges::none_of(job.sample | std::views::drop(8 * sizeof head.transposed), is_encoded)) {
     head = fill_cache(job);
   }
   // The images that lead other columns, or add some, go first.

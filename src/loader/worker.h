@@ -7,10 +7,10 @@
 #include "dataset/sample_reader.h"
 #include "loader/batch_builder.h"
 #include "loader/follower.h"
-#include "loader/image_maker.h"
 #include "loader/job.h"
 #include "loader/shared.h"
 #include "order/deal.h"
+#include "render/image_maker.h"
 
 namespace headrace {
 

@@ -21,8 +21,6 @@ Size checked_size(int64_t width, int64_t height) {
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-Axis whole_axis(int size) { return {0, size, false, size, 0, size, false, 0}; }
-
 void crop_axis(Axis& axis, int begin, int size) {
   const int first = std::clamp(begin - axis.offset, 0, axis.size);
   const int end = std::clamp(begin + size - axis.offset, first, axis.size);
@@ -41,14 +39,6 @@ void flip_axis(Axis& axis, int canvas) {
   axis.offset = canvas - axis.offset - axis.size;
 }
 
-double largest_value(DType dtype) {
-  if (dtype == DType::kUint8) return 255;
-  return dtype == DType::kUint16 ? 65535 : 1;
-}
-
-constexpr Color all(double value) { return {value, value, value, value}; }
-constexpr std::array<Color, 2> kUnbounded = {all(-HUGE_VAL), all(HUGE_VAL)};
-
 effects::Table* table_at_end(std::vector<Effect>& list) {
   if (list.empty()) return nullptr;
   auto* stretch = std::get_if<effects::Stretch>(&list.back());
@@ -58,8 +48,8 @@ effects::Table* table_at_end(std::vector<Effect>& list) {
 }  // namespace
 
 bool ImagePlan::Pass::keeps_geometry() const {
-  return !transpose && fills.empty() && x == whole_axis(effected.width) &&
-         y == whole_axis(effected.height);
+  return !transpose && fills.empty() && x == Axis::picking(0, effected.width) &&
+         y == Axis::picking(0, effected.height);
 }
 
 void ImagePlan::reset(Size stored, int channels, DType dtype, Orientation orientation) {
@@ -105,8 +95,6 @@ void ImagePlan::follow(const Move& move, const Color& fill) {
   if (move.kind == Move::Kind::kWarp) warp(move.map, move.after, Interpolation::kNearest, {fill});
 }
 
-double ImagePlan::white() const { return largest_value(dtype_); }
-
 void ImagePlan::start_pass(Size source, int channels) {
   if (count_ == passes_.size()) passes_.emplace_back();
   Pass& pass = passes_[count_++];
@@ -114,8 +102,8 @@ void ImagePlan::start_pass(Size source, int channels) {
   pass.transpose = false;
   pass.effects.clear();
   pass.channels = channels;
-  pass.x = whole_axis(source.width);
-  pass.y = whole_axis(source.height);
+  pass.x = Axis::picking(0, source.width);
+  pass.y = Axis::picking(0, source.height);
   pass.interpolation = Interpolation::kBilinear;
   pass.fills.clear();
 }
@@ -127,28 +115,6 @@ void ImagePlan::add_pass() {
     if (std::exchange(fill.converted, false)) fill.color = in_pixels(fill.color);
   }
   start_pass(size(), channels());
-}
-
-Color ImagePlan::in_pixels(const Color& color) const {
-  Color pixels{};
-  for (int c = 0; c < channels(); ++c) {
-    pixels[c] = (color[c] - bias_[c]) / gain_[c];
-    if (is_float(source_dtype_)) continue;
-    pixels[c] = std::round(pixels[c]);
-    if (!(pixels[c] >= 0 && pixels[c] <= largest_value(source_dtype_))) {
-      fail_argument(
-          "it cannot work with a fill of {}, which no pixel becomes; put ToFloat and Normalize "
-          "last",
-          color[c]);
-    }
-  }
-  return pixels;
-}
-
-void ImagePlan::check_fill(const Color& color) const {
-  const auto fits = [&](double value) { return value >= 0 && value <= white(); };
-  if (!is_float(dtype_) && !std::ranges::all_of(color, fits))
-    fail_argument("fill must be from 0 to {} for {} pixels", white(), name_of(dtype_));
 }
 
 bool ImagePlan::only_picks() const {
@@ -169,8 +135,8 @@ void ImagePlan::add_effect(const Effect& effect, Size result) {
   pass.channels = channels_after(effect, pass.channels);
   if (result != size()) {
     pass.effected = pass.canvas = result;
-    pass.x = whole_axis(result.width);
-    pass.y = whole_axis(result.height);
+    pass.x = Axis::picking(0, result.width);
+    pass.y = Axis::picking(0, result.height);
   }
   const auto* table = std::get_if<effects::Table>(&effect);
   effects::Table* earlier = table_at_end(pass.effects);
@@ -282,52 +248,6 @@ void ImagePlan::warp(const Homography& to_result, Size result, Interpolation int
   note({.kind = Move::Kind::kWarp, .map = to_result, .mask_fill = border.mask_fill}, result);
   add_effect(effects::Warp{to_result.inverse(), result, interpolation, in_pixels(border.color)},
              checked_size(result.width, result.height));
-}
-
-void ImagePlan::fill(const Box& box, const Color& color) {
-  check_fill(color);
-  const Box inside = intersect(box, {0, 0, size().width, size().height});
-  if (!inside.empty()) last().fills.push_back({inside, color, converts_});
-}
-
-void ImagePlan::fill_randomly(const Box& box, uint64_t key) {
-  if (!is_float(dtype_)) fail_argument("random values are floats; put it after Normalize");
-  to_float(dtype_);
-  const Box inside = intersect(box, {0, 0, size().width, size().height});
-  if (!inside.empty())
-    last().fills.push_back({inside, {}, true, Grain{all(1), key, false, kUnbounded}});
-}
-
-void ImagePlan::add_noise(double mean, double deviation, bool clip, uint64_t key) {
-  if (!is_float(dtype_)) {
-    return apply(effects::Noise{static_cast<float>(mean * white()),
-                                static_cast<float>(deviation * white()), clip, key});
-  }
-  to_float(dtype_);
-  const Grain grain{all(deviation), key, true, clip ? std::array{all(0), all(1)} : kUnbounded};
-  last().fills.push_back({{0, 0, size().width, size().height}, all(mean), true, grain});
-}
-
-void ImagePlan::to_float(DType dtype) {
-  if (!converts_) gain_.fill(1 / white());
-  converts_ = true;
-  dtype_ = dtype;
-}
-
-void ImagePlan::rescale(const Color& gain, const Color& bias) {
-  rescaled_ = true;
-  for (size_t c = 0; c < gain.size(); ++c) {
-    gain_[c] *= gain[c];
-    bias_[c] = bias_[c] * gain[c] + bias[c];
-    for (Fill& fill : last().fills) {
-      std::optional<Grain>& grain = fill.grain;
-      if (fill.converted)
-        fill.color[c] = fill.color[c] * gain[c] + (grain && grain->adds ? 0 : bias[c]);
-      if (!grain) continue;
-      grain->deviation[c] *= gain[c];
-      for (Color& bound : grain->bounds) bound[c] = bound[c] * gain[c] + bias[c];
-    }
-  }
 }
 
 Box ImagePlan::source_box() const {

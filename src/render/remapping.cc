@@ -91,30 +91,4 @@ void remap(const Effect& effect, const Canvas& source, const Canvas& result) {
   }
 }
 
-bool copies_rows(const ImagePlan::Pass& pass, const Canvas& source, const Canvas& canvas) {
-  return source.data != nullptr && !pass.transpose && !pass.x.scales() && !pass.y.scales() &&
-         !pass.x.reverses() && canvas.dtype == DType::kUint8 &&
-         source.channels == canvas.channels &&
-         (source.planar == canvas.planar || canvas.channels == 1);
-}
-
-void copy_shown_rows(const ImagePlan::Pass& pass, const Canvas& source, const Canvas& canvas) {
-  constexpr int kRowsAhead = 2;
-  const int planes = canvas.planar ? canvas.channels : 1;
-  const size_t bytes = static_cast<size_t>(pass.x.size) * (canvas.channels / planes);
-  const int last = pass.y.size - 1;
-  for (int c = 0; c < planes; ++c) {
-    const auto row = [&](int y) {
-      return source.data + source.offset(pass.x.first_shown(),
-                                         pass.y.first_shown() + (pass.y.reverses() ? last - y : y),
-                                         c);
-    };
-    for (int y = 0; y <= last; ++y) {
-      const uint8_t* later = row(std::min(y + kRowsAhead, last));
-      for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(later + i);
-      std::memcpy(canvas.data + canvas.offset(pass.x.offset, pass.y.offset + y, c), row(y), bytes);
-    }
-  }
-}
-
 }  // namespace headrace

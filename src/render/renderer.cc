@@ -3,6 +3,8 @@
 #include "headrace/decoder.h"
 #include "render/remapping.h"
 
+#include <cstring>
+
 namespace headrace {
 namespace {
 
@@ -20,8 +22,31 @@ Target whole(const Canvas& canvas) {
   return {&canvas, {0, 0, canvas.size.width, canvas.size.height}, canvas.channels};
 }
 
-ImagePlan::Axis picking(int begin, int size) {
-  return {begin, size, false, size, 0, size, false, 0};
+// Whether a pass without effects, from 8-bit pixels in memory, is only a copy of rows.
+bool copies_rows(const ImagePlan::Pass& pass, const Canvas& source, const Canvas& canvas) {
+  return source.data != nullptr && !pass.transpose && !pass.x.scales() && !pass.y.scales() &&
+         !pass.x.reverses() && canvas.dtype == DType::kUint8 &&
+         source.channels == canvas.channels &&
+         (source.planar == canvas.planar || canvas.channels == 1);
+}
+
+void copy_shown_rows(const ImagePlan::Pass& pass, const Canvas& source, const Canvas& canvas) {
+  constexpr int kRowsAhead = 2;
+  const int planes = canvas.planar ? canvas.channels : 1;
+  const size_t bytes = static_cast<size_t>(pass.x.size) * (canvas.channels / planes);
+  const int last = pass.y.size - 1;
+  for (int c = 0; c < planes; ++c) {
+    const auto row = [&](int y) {
+      return source.data + source.offset(pass.x.first_shown(),
+                                         pass.y.first_shown() + (pass.y.reverses() ? last - y : y),
+                                         c);
+    };
+    for (int y = 0; y <= last; ++y) {
+      const uint8_t* later = row(std::min(y + kRowsAhead, last));
+      for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(later + i);
+      std::memcpy(canvas.data + canvas.offset(pass.x.offset, pass.y.offset + y, c), row(y), bytes);
+    }
+  }
 }
 
 }  // namespace
@@ -149,7 +174,8 @@ void Renderer::draw_stored(RowReader& reader, const Axis& x, const Axis& y,
   const bool x_first = down_first == pass.transpose;
   Axis second = x_first ? y : x;
   second_filter_.assign(second, pass.interpolation);
-  const Axis kept = picking(second_filter_.source_begin(), second_filter_.source_size());
+  const Axis kept =
+      ImagePlan::Axis::picking(second_filter_.source_begin(), second_filter_.source_size());
   second.source_begin -= kept.source_begin;
   Canvas halfway = pixel_canvas(x_first ? Size{x.size, kept.size} : Size{kept.size, y.size},
                                 target.planes, DType::kUint8);
@@ -157,8 +183,9 @@ void Renderer::draw_stored(RowReader& reader, const Axis& x, const Axis& y,
   resampler_.run(reader, x_first ? x : kept, x_first ? kept : y, pass.interpolation,
                  whole(halfway));
   halfway_reader_.open({halfway.data, whole(halfway).box, target.planes});
-  resampler_.run(halfway_reader_, x_first ? picking(0, x.size) : second,
-                 x_first ? second : picking(0, y.size), pass.interpolation, target);
+  resampler_.run(halfway_reader_, x_first ? ImagePlan::Axis::picking(0, x.size) : second,
+                 x_first ? second : ImagePlan::Axis::picking(0, y.size), pass.interpolation,
+                 target);
 }
 
 }  // namespace headrace

@@ -10,8 +10,7 @@ ValueColumn* find_column(const BatchWork& batch, std::string_view name) {
 }
 
 const Field* find_field(const BatchWork& batch, std::string_view name) {
-  const auto found =
-      std::ranges::find(batch.schema, name.substr(0, name.find(kViewMark)), &ColumnSpec::name);
+  const auto found = std::ranges::find(batch.schema, without_view(name), &ColumnSpec::name);
   return found == batch.schema.end() ? nullptr : &found->field;
 }
 
@@ -45,7 +44,7 @@ void add_column(const BatchWork& batch, ValueColumn column) {
 }
 
 bool is_per_object(const BatchWork& batch, std::string_view name) {
-  return std::ranges::count(batch.per_object, name.substr(0, name.find(kViewMark))) > 0;
+  return std::ranges::count(batch.per_object, without_view(name)) > 0;
 }
 
 bool holds_integers(const Value& value) {

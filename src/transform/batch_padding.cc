@@ -65,7 +65,7 @@ class BatchPadder {
       if (!role) continue;
       const ValueColumn rows = std::exchange(column, {column.name, {}, {}});
       column.stacked = padded(batch, rows, *role);
-      const std::string base = column.name.substr(0, column.name.find(kViewMark));
+      const std::string base(without_view(column.name));
       const std::string view = column.name.substr(base.size());
       const int64_t length = column.stacked.shape[1];
       if (*role == Role::kTokens && find_column(batch, "attention_mask") == nullptr)
@@ -86,12 +86,12 @@ class BatchPadder {
 
   static std::optional<Role> role_of(const BatchWork& batch, const ValueColumn& column,
                                      const ValueColumn* tokens) {
-    const Field* field = find_field(batch, column.name);
     Value first = column[0];
     for (int64_t i = 1; first.kind == Value::Kind::kMissing && i < column.size(); ++i)
       first = column[i];
     if (!first.is_array() || first.shape.size() == 0) return std::nullopt;
     if (&column == tokens) return Role::kTokens;
+    const Field* field = find_field(batch, column.name);
     const Field::Kind kind = field != nullptr ? field->kind : Field::Kind::kTensor;
     const bool single =
         first.shape.size() == 2 && (kind == Field::Kind::kMask || kind == Field::Kind::kKeypoints);
@@ -134,7 +134,7 @@ class BatchPadder {
   }
 
   [[nodiscard]] Value padded(const BatchWork& batch, ValueColumn rows, Role role) const {
-    const bool labels = rows.name.substr(0, rows.name.find(kViewMark)) == "labels";
+    const bool labels = without_view(rows.name) == "labels";
     const bool widens = role == Role::kTokens || (labels && holds_integers(rows[0]));
     for (Value& row : rows.list) {
       if (widens && row.is_array()) row = cast_numbers(row, DType::kInt64);
@@ -144,7 +144,9 @@ class BatchPadder {
     const bool sequence = role <= Role::kSequence;
     const Value result = Value::allocate(rows[0].kind, rows[0].dtype, room.stacked(rows.size()));
     const double label_fill = sequence ? kIgnoredLabel : -1;
-    fill_with(result, labels ? label_fill : (sequence && role != Role::kWithTokens ? value_ : 0));
+    const double beside_tokens = rows.name == "special_tokens_mask" ? 1 : 0;
+    const double fill = role == Role::kWithTokens ? beside_tokens : (sequence ? value_ : 0);
+    fill_with(result, labels ? label_fill : fill);
     for (int64_t i = 0; i < rows.size() && !result.bytes.empty(); ++i) {
       const Value row = rows[i];
       const Value place = result.row(i);

@@ -65,11 +65,7 @@ int64_t Assembly::commit(const Part& shards) {
       fail_damaged(path, "it is not the shard that was written");
   });
   const bool first = state.base.version == 0;
-  const Commit commit = transaction->commit(first ? Operation::kCreate : Operation::kAppend,
-                                            state.base, [&](Manifest& manifest) {
-                                              if (first) manifest.schema = state.ticket.schema;
-                                              append_shards(manifest, entries);
-                                            });
+  const Commit commit = transaction->commit_rows(state.base, state.ticket.schema, entries);
   transaction.reset();
   if (first) remove_leftovers(state.ticket.location);
   return commit.version;

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/tasks.h"
 #include "dataset/row_scanner.h"
+#include "dataset/sample_reader.h"
 #include "headrace/random.h"
 #include "headrace/writer.h"
 #include "writer/transaction.h"
@@ -80,7 +81,9 @@ class Converter {
                                                    const TaskState& state) const try {
     uint64_t hash = settings_;
     Extent extent;
+    std::vector<SourcePtr> held;
     for (int64_t row = begin; row < end && !state.stopped; ++row) {
+      bool decoded = false;
       for (const Column& column : dataset_.columns()) {
         const Source::Cell cell = column.source->resolve(row);
         extent.stamp = 0;
@@ -91,6 +94,8 @@ class Converter {
           hash = hash64(bytes_of(extent.path),
                         make_key({hash, extent.offset, extent.size, status.stamp}));
         } else {
+          if (cell.source->grouped().table != nullptr && !std::exchange(decoded, true))
+            held = decode_together(dataset_, row, cell);
           const Value value = cell.source->value(cell.row, {});
           hash = hash64(bytes_of_items(std::span(value.shape.begin(), value.shape.end())),
                         hash64(value.bytes, hash + static_cast<uint64_t>(value.kind)));
@@ -193,11 +198,7 @@ Converted convert(const Dataset& dataset, const Location& location, const Conver
   {
     const auto transaction = Transaction::create(catalog, "convert");
     const auto shards = Converter(dataset, schema, *catalog, *transaction, options).run(result);
-    const auto change = [&](Manifest& manifest) {
-      manifest.schema = schema;
-      append_shards(manifest, shards);
-    };
-    result.rows = transaction->commit(Operation::kCreate, {}, change).rows;
+    result.rows = transaction->commit_rows({}, schema, shards).rows;
   }
   remove_leftovers(location);
   return result;

@@ -4,7 +4,7 @@
 #include "base/fail.h"
 #include "codec/jpeg/encoder.h"
 #include "headrace/writer.h"
-#include "loader/image_maker.h"
+#include "render/image_maker.h"
 
 namespace headrace {
 

@@ -219,12 +219,17 @@ void remove_leftovers(const Location& location) try {
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
 }
 
-void append_shards(Manifest& manifest, std::span<const ShardEntry> shards) {
-  for (const ShardEntry& shard : shards) {
-    manifest.shards.emplace_back(shard).first_slot = manifest.slots;
-    manifest.slots += shard.rows;
-    manifest.commit.rows += shard.rows;
-  }
+Commit Transaction::commit_rows(const Commit& base, const Schema& schema,
+                                std::span<const ShardEntry> shards) {
+  const bool first = base.version == 0;
+  return commit(first ? Operation::kCreate : Operation::kAppend, base, [&](Manifest& manifest) {
+    if (first) manifest.schema = schema;
+    for (const ShardEntry& shard : shards) {
+      manifest.shards.emplace_back(shard).first_slot = manifest.slots;
+      manifest.slots += shard.rows;
+      manifest.commit.rows += shard.rows;
+    }
+  });
 }
 
 }  // namespace headrace::native

@@ -42,6 +42,8 @@ class Transaction {
   // is empty for the first. `change` is called anew for each race that is lost.
   Commit commit(Operation operation, const Commit& base,
                 const std::function<void(Manifest&)>& change);
+  // Commits shards after all rows that there are, or as the first version, with this schema.
+  Commit commit_rows(const Commit& base, const Schema& schema, std::span<const ShardEntry> shards);
 
  private:
   Transaction(std::shared_ptr<const Catalog> catalog, const Assembly::Ticket& assembly);
@@ -69,8 +71,5 @@ void check_writable(const Catalog& catalog, const Manifest& manifest);
 // Of runs that were cut off, after the first commit. A failure is ignored, since that commit
 // stands.
 void remove_leftovers(const Location& location);
-
-// Places shards after all rows of the manifest.
-void append_shards(Manifest& manifest, std::span<const ShardEntry> shards);
 
 }  // namespace headrace::native

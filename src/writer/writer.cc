@@ -19,18 +19,16 @@ struct Writer::State {
   // The place of each of the schema's columns among `given`.
   template <class Columns>
   [[nodiscard]] std::vector<size_t> places_in(const Columns& given) const {
-    using Given = typename Columns::value_type;
-    for (const Given& column : given) {
-      if (std::ranges::find(schema, column.name, &ColumnSpec::name) == schema.end()) {
-        fail_argument("column '{}' is not in the schema", column.name);
-      }
+    std::vector<size_t> places(schema.size(), SIZE_MAX);
+    for (size_t i = 0; i < given.size(); ++i) {
+      const auto found = i < schema.size() && schema[i].name == given[i].name
+                             ? schema.begin() + static_cast<ptrdiff_t>(i)
+                             : std::ranges::find(schema, given[i].name, &ColumnSpec::name);
+      if (found == schema.end()) fail_argument("column '{}' is not in the schema", given[i].name);
+      places[found - schema.begin()] = i;
     }
-    std::vector<size_t> places;
-    for (const ColumnSpec& column : schema) {
-      const auto found = std::ranges::find(given, column.name, &Given::name);
-      if (found == given.end()) fail_argument("column '{}' is not given", column.name);
-      places.push_back(found - given.begin());
-    }
+    if (const auto lacking = std::ranges::find(places, SIZE_MAX); lacking != places.end())
+      fail_argument("column '{}' is not given", schema[lacking - places.begin()].name);
     if (given.size() != schema.size()) fail_argument("a column is given twice");
     return places;
   }
@@ -149,12 +147,7 @@ int64_t Writer::commit() {
   state.failed = true;
   const std::unique_ptr<Transaction> transaction = std::move(state.transaction);
   const std::vector<ShardEntry> shards = transaction->finish_shards();
-  const bool first = state.base.version == 0;
-  state.base = transaction->commit(first ? Operation::kCreate : Operation::kAppend, state.base,
-                                   [&](Manifest& manifest) {
-                                     if (first) manifest.schema = state.schema;
-                                     append_shards(manifest, shards);
-                                   });
+  state.base = transaction->commit_rows(state.base, state.schema, shards);
   state.failed = false;
   return state.base.version;
 }

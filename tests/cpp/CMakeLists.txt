@@ -8,7 +8,7 @@ target_link_libraries(jpeg_oracle PUBLIC headrace JPEG::JPEG fmt::fmt)
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(headrace_tests ${sources})
 headrace_unity(headrace_tests)
-target_link_libraries(headrace_tests PRIVATE jpeg_oracle GTest::gtest_main)
+target_link_libraries(headrace_tests PRIVATE jpeg_oracle GTest::gtest_main PNG::PNG ZLIB::ZLIB)
 target_link_options(headrace_tests PRIVATE  # For commit_test.cc.
                     "LINKER:--wrap=pwrite,--wrap=fsync,--wrap=link,--wrap=rename")
 gtest_discover_tests(headrace_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)

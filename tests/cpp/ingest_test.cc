@@ -9,6 +9,7 @@
 
 #include <thread>
 
+#include "headrace/decoder.h"
 #include "temporary_folder.h"
 
 namespace headrace::testing {

@@ -9,6 +9,29 @@
 
 namespace headrace::testing {
 
+namespace {
+
+// DC together or apart, then bands of AC; each in up to three steps of precision.
+std::vector<jpeg_scan_info> random_scans(Random& random, int components) {
+  std::vector<jpeg_scan_info> scans;
+  const auto add = [&](int component, int count, int first, int last) {
+    for (int shift = random.below(3), high = 0; shift >= 0; high = shift--)
+      scans.push_back({count, {component, component + 1, component + 2}, first, last, high, shift});
+  };
+  for (int c = 0, count = 0; c < components; c += count) {
+    count = 1 + random.below(components - c);
+    add(c, count, 0, 0);
+  }
+  for (int c = 0; c < components; ++c) {
+    const int split = random.chance(0.5) ? 63 : 1 + random.below(62);
+    add(c, 1, 1, split);
+    if (split < 63) add(c, 1, split + 1, 63);
+  }
+  return scans;
+}
+
+}  // namespace
+
 JpegRecipe random_recipe(Random& random, int max_side) {
   JpegRecipe recipe;
   recipe.size = {5 + random.below(max_side - 4), 1 + random.below(max_side)};
@@ -21,6 +44,7 @@ JpegRecipe random_recipe(Random& random, int max_side) {
   recipe.restart_interval = random.chance(0.35) ? 1 + random.below(random.chance(0.5) ? 9 : 90) : 0;
   recipe.separate_cr_tables = random.chance(0.15);
   recipe.optimize = random.chance(0.5) || recipe.separate_cr_tables;
+  recipe.progressive = random.chance(0.35);
   return recipe;
 }
 
@@ -46,7 +70,13 @@ Bytes make_jpeg(const JpegRecipe& recipe, Random& random) {
   }
   info.restart_interval = recipe.restart_interval;
   info.optimize_coding = recipe.optimize ? TRUE : FALSE;
-  if (recipe.progressive) jpeg_simple_progression(&info);
+  const std::vector<jpeg_scan_info> scans = random_scans(random, recipe.components);
+  if (recipe.progressive && random.chance(0.3)) {
+    jpeg_simple_progression(&info);
+  } else if (recipe.progressive) {
+    info.scan_info = scans.data();
+    info.num_scans = static_cast<int>(scans.size());
+  }
   jpeg_start_compress(&info, TRUE);
 
   // Sawtooth waves, whose edges make large coefficients and colours that need clamping.

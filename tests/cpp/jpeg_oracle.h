@@ -26,7 +26,7 @@ struct JpegRecipe {
   bool progressive = false;
 };
 
-// Any baseline file that the seeking decoder should take.
+// Any file that our own decoders should take.
 JpegRecipe random_recipe(Random& random, int max_side);
 Bytes make_jpeg(const JpegRecipe& recipe, Random& random);
 

@@ -28,7 +28,7 @@ class Jpeg : public ::testing::TestWithParam<std::string> {
                              : random_box(random_, expected.size);
       ASSERT_TRUE(decode(file, box, i % 4 == 3 ? nullptr : &cache) == expected.crop(box))
           << box.width << " x " << box.height << " at " << box.x << ", " << box.y;
-      ASSERT_TRUE(decoder_.seeking());
+      ASSERT_TRUE(decoder_.by_region());
     }
     EXPECT_LE(cache.puts, 1);
   }
@@ -37,7 +37,7 @@ class Jpeg : public ::testing::TestWithParam<std::string> {
   Random random_{1};
 };
 
-TEST_P(Jpeg, AnyCropOfAnyBaselineFileEqualsLibjpeg) {
+TEST_P(Jpeg, AnyCropOfAnyUsualFileEqualsLibjpeg) {
   for (int i = 0; i < 150; ++i) {
     const JpegRecipe recipe = random_recipe(random_, i % 3 == 0 ? 24 : 200);
     SCOPED_TRACE(::testing::Message()
@@ -48,21 +48,21 @@ TEST_P(Jpeg, AnyCropOfAnyBaselineFileEqualsLibjpeg) {
 }
 
 TEST_P(Jpeg, AWideImageDecodesAcrossManyBands) {
-  for (const int luma : {1, 2}) {
-    const JpegRecipe recipe{.size = {4099, 203}, .luma_columns = luma, .luma_rows = luma};
+  for (const auto& [luma, progressive] : {std::pair(1, false), {2, false}, {2, true}}) {
+    const JpegRecipe recipe{
+        .size = {4099, 203}, .luma_columns = luma, .luma_rows = luma, .progressive = progressive};
     expect_seeks_to_libjpegs_pixels(make_jpeg(recipe, random_), 2);
   }
 }
 
 TEST_P(Jpeg, OtherKindsGoToLibjpeg) {
-  for (const JpegRecipe& recipe : {JpegRecipe{.size = {70, 50}, .progressive = true},
-                                   JpegRecipe{.size = {70, 50}, .luma_rows = 2},
+  for (const JpegRecipe& recipe : {JpegRecipe{.size = {70, 50}, .luma_rows = 2},
                                    JpegRecipe{.size = {70, 50}, .luma_columns = 4},
                                    JpegRecipe{.size = {4, 50}, .luma_columns = 2}}) {
     const Bytes file = make_jpeg(recipe, random_);
     const Box box = random_box(random_, recipe.size);
     EXPECT_EQ(decode(file, box), decode_plainly(file).value_or(Decoded{}).crop(box));
-    EXPECT_FALSE(decoder_.seeking());
+    EXPECT_FALSE(decoder_.by_region());
   }
 }
 
@@ -72,14 +72,28 @@ TEST_P(Jpeg, CoefficientsThatOverflowGiveLibjpegsPixels) {
   std::fill_n(table, 64, 255);
   const Box box{0, 0, 96, 64};
   EXPECT_EQ(decode(file, box), decode_plainly(file).value_or(Decoded{}).crop(box));
-  EXPECT_FALSE(decoder_.seeking());
+  EXPECT_FALSE(decoder_.by_region());
 }
 
 TEST_P(Jpeg, AFileCutAnywhereFailsEvenIfTheCropIsThere) {
-  const Bytes file = make_jpeg({.size = {64, 48}, .restart_interval = 7}, random_);
-  for (auto end = file.begin() + 2; end != file.end(); ++end) {
-    EXPECT_THROW(decode({file.begin(), end}, {0, 0, 8, 8}), Error) << end - file.begin();
+  for (const bool progressive : {false, true}) {
+    const Bytes file =
+        make_jpeg({.size = {48, 32}, .restart_interval = 7, .progressive = progressive}, random_);
+    for (auto end = file.begin() + 2; end != file.end(); ++end) {
+      EXPECT_THROW(decode({file.begin(), end}, {0, 0, 8, 8}), Error) << end - file.begin();
+    }
   }
+}
+
+TEST_P(Jpeg, AProgressiveFileThatLacksItsLastScansIsSmoothedByLibjpeg) {
+  const Bytes whole = make_jpeg({.size = {64, 48}, .progressive = true}, random_);
+  const Bytes marker{0xFF, 0xDA};
+  const auto after_first = std::ranges::search(whole, marker).end();
+  Bytes file(whole.begin(), std::search(after_first, whole.end(), marker.begin(), marker.end()));
+  file.insert(file.end(), {0xFF, 0xD9});
+  const Box box{0, 0, 64, 48};
+  EXPECT_EQ(decode(file, box), decode_plainly(file).value_or(Decoded{}).crop(box));
+  EXPECT_FALSE(decoder_.by_region());
 }
 
 TEST_P(Jpeg, ForgedSeekPointsAreHarmless) {

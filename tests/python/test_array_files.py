@@ -158,3 +158,23 @@ def test_hdf5_groups_text_and_what_is_refused(tmp_path):
     with pytest.raises(ValueError, match="lie in that file; pass columns="):
         hr.open(tmp_path / "a.h5")
     assert len(hr.open(tmp_path / "a.h5", columns="train/name")) == 3
+
+
+def test_shards_that_sort_out_of_order_are_never_paired_with_other_labels(tmp_path):
+    for i in range(12):
+        np.save(tmp_path / f"x-{i}.npy", np.full(2, i))
+    np.save(tmp_path / "y.npy", np.arange(24) // 2)
+    with pytest.raises(hr.Error, match="do not sort by their numbers"):
+        hr.open(tmp_path)
+    named = hr.open([tmp_path / "x-{0..11}.npy", tmp_path / "y.npy"])
+    assert np.array_equal(named["x"], named["y"])
+
+
+def test_idx_files_of_two_data_sets_are_an_error(tmp_path):
+    for name in ("digits", "fashion"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "train-images-idx3-ubyte").write_bytes(
+            idx_bytes(np.zeros((2, 3, 3), "u1"))
+        )
+    with pytest.raises(hr.Error, match="several data sets"):
+        hr.open(tmp_path, split="train")

@@ -86,3 +86,8 @@ def test_sql_computes_joins_and_groups(images):
     assert raw_rows(pair) == [{"one": images.raw(0)["image"], "two": images.raw(29)["image"]}]
     with pytest.raises(hr.Error, match="nothing"):
         images.sql("SELECT nothing FROM ds")
+
+
+def test_nulls_of_an_arrow_array_stay_missing():
+    dataset = hr.from_arrays(id=pyarrow.array([2**60 + 1, None]))
+    assert [row["id"] for row in dataset] == [2**60 + 1, None]

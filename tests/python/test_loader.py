@@ -283,3 +283,11 @@ def test_a_loader_pickles_with_its_place(images):
 def test_a_bad_option_is_an_error_that_names_it(arrays, options, message):
     with pytest.raises(hr.Error, match=message):
         hr.Loader(**{"dataset": arrays, "batch_size": 2, **options})
+
+
+def test_a_missing_first_image_does_not_change_the_layout(tmp_path):
+    with hr.create(tmp_path / "set", {"image": hr.Image()}) as writer:
+        for image in (None, np.zeros((4, 5, 3), np.uint8)):
+            writer.append({"image": image})
+    (batch,) = hr.Loader(hr.open(tmp_path / "set"), 2, layout="channels_last")
+    assert batch["image"][1].shape == (3, 4, 5)

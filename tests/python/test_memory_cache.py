@@ -60,3 +60,14 @@ def test_python_rows_are_kept_within_memory(memory, least, most):
     assert digests({"x": batch["x"]} for batch in batches) == first
     assert batches[1]["meta"][0] == {"row": 4}
     assert least <= len(read) <= most
+
+
+def test_rows_of_many_columns_are_kept(tmp_path, folder):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    dataset = hr.open(copy).select("image")
+    for i in range(70):
+        dataset = dataset.with_column(f"x{i}", np.arange(len(dataset)))
+    loader = hr.Loader(dataset, 4, transform=[T.Resize((8, 8))], cache="memory")
+    first = digests(loader)
+    shutil.rmtree(copy)
+    assert digests(loader) == first

@@ -183,3 +183,21 @@ def test_the_commands_take_any_format(tmp_path):
     run([*command, "convert", tmp_path, tmp_path / ".packed", *options])
     assert hr.open(tmp_path / ".packed")[0]["image"].shape == (32, 32, 3)
     assert len(list((tmp_path / ".index").iterdir())) == 2
+
+
+@pytest.mark.parametrize("pattern", ["", "/*", "/**", "/**/*", "/**/*.tar", "/*/*.tar"])
+def test_no_shard_comes_twice_through_folders_that_match_or_links(tmp_path, pattern):
+    for key in (0, 1):
+        shard(tmp_path / f"v3/out.tar/{key}.tar", key)
+    (tmp_path / "latest").symlink_to("v3")
+    assert hr.open(f"{tmp_path}{pattern}")["txt"] == ["0", "1"]
+
+
+def test_a_sample_that_is_a_symbolic_link_in_a_tar_file_is_an_error(tmp_path):
+    (tmp_path / "0.txt").write_text("a")
+    (tmp_path / "1.txt").symlink_to("0.txt")
+    run(["tar", "cf", "a.tar", "0.txt", "1.txt"], cwd=tmp_path)
+    with pytest.raises(hr.Error, match=r"1\.txt is a symbolic link"):
+        hr.open(tmp_path / "a.tar")
+    run(["tar", "chf", "b.tar", "0.txt", "1.txt"], cwd=tmp_path)
+    assert hr.open(tmp_path / "b.tar")["txt"] == ["a", "a"]

@@ -167,3 +167,12 @@ def test_albumentations_runs_bare_and_never_leaves_boxes_behind(images):
     assert len(list(hr.Loader(scenes(4), 2, transform=A.InvertImg(p=1)))) == 2
     with pytest.raises(hr.Error, match=r"Albumentations: .*without 'boxes'; give it bbox_params"):
         hr.Loader(scenes(4), 2, transform=A.Compose([A.OneOf([A.HorizontalFlip()])]))
+
+
+def test_boxes_cannot_follow_two_images():
+    pixels, boxes = np.zeros((1, 8, 8, 3), np.uint8), np.float32([[[0, 0, 2, 2]]])
+    pair = hr.from_arrays(left=pixels, right=pixels, boxes=boxes).declare(boxes=hr.Boxes())
+    flip = A.Compose([A.HorizontalFlip(p=1)], bbox_params=A.BboxParams("pascal_voc"))
+    for other in (flip, T.RandomHorizontalFlip()):
+        with pytest.raises(hr.Error, match="cannot follow all of left, right"):
+            hr.Loader(pair, 1, transform={"left": [flip], "right": [other]})

@@ -227,3 +227,11 @@ def test_an_arrow_stream_that_is_cut_between_batches_is_an_error(tmp_path):
     (tmp_path / "a.arrow").write_bytes((tmp_path / "a.arrow").read_bytes()[:-8])
     with pytest.raises(ValueError, match="no end marker"):
         hr.open(tmp_path)
+
+
+def test_exports_with_other_classes_do_not_open_as_one(tmp_path):
+    for i, names in enumerate((["cat", "dog"], ["dog", "eel"])):
+        labels = hr.from_arrays(label=names).encode_labels("label")
+        pq.write_table(pa.table(labels), tmp_path / f"{i}.parquet")
+    with pytest.raises(hr.Error, match="other classes"):
+        hr.open(tmp_path)

@@ -203,3 +203,11 @@ def test_paths_of_images(read, tmp_path, web):
     (web.folder / "a.csv").write_text(text)
     with pytest.raises(ValueError, match="must be relative"):
         hr.open(f"{web.url}/a.csv", schema=schema)
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.txt", {}), ("a.csv", {"header": False})])
+def test_megabytes_of_rows_can_be_skipped(tmp_path, name, options):
+    lines = [f"line number {i:09}" for i in range(200_000)]
+    (tmp_path / name).write_text("\n".join(lines))
+    dataset = hr.open(tmp_path / name, skip_rows=199_000, **options)
+    assert dataset[next(iter(dataset.schema))] == lines[199_000:]

@@ -154,3 +154,9 @@ def test_packing_refuses_what_is_not_tokens():
         hr.from_arrays(text=["a"]).pack("text", 4)
     with pytest.raises(hr.Error, match="70000 does not fit uint16"):
         hr.from_arrays(tokens=sequences(3)).pack("tokens", 4, separator=70_000)
+
+
+def test_padding_counts_as_special():
+    rows = {"input_ids": [[7, 8, 9], [7]], "special_tokens_mask": [[1, 0, 0], [0]]}
+    (batch,) = hr.Loader(hr.from_arrays(**rows), 2, batch_transform=T.PadBatch(5))
+    assert batch["special_tokens_mask"].tolist() == [[1, 0, 0], [0, 1, 1]]

@@ -173,3 +173,9 @@ def test_a_dataset_works_under_pytorchs_data_loader(images, start):
     for sample, batch in zip(view, loader, strict=True):
         assert np.array_equal(batch["image"][0], sample["image"])
         assert (batch["label"].item(), batch["path"]) == (sample["label"], [sample["path"]])
+
+
+def test_filter_takes_every_uint64():
+    dataset = hr.from_arrays(hash=np.array([5, 2**63 + 5, 2**64 - 1], np.uint64))
+    assert dataset.filter(hash=2**63 + 5)["hash"].tolist() == [2**63 + 5]
+    assert len(dataset.filter(hash=-1)) == 0

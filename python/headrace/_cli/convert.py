@@ -8,19 +8,16 @@ import warnings
 
 from .._convert import convert
 from .._terminal import printable
+from . import packing
 from .opening import open_dataset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    packing.add_arguments(parser)
     add = parser.add_argument
-    add("output", metavar="OUT", help="a new or empty folder")
-    add("--max-side", type=int, metavar="N", help="shrink larger images to this, as JPEG")
-    add("--quality", type=int, metavar="Q", help="encode all images anew as JPEG, from 1 to 100")
     add("--compression", choices=("raw", "lz4", "zstd"), help="for all but image files")
     add("--no-seek-points", action="store_true", help="read only the header of each JPEG")
     add("--skip-errors", action="store_true", help="leave out bad samples, and list them")
-    add("--ray", action="store_true", help="spread the work over a Ray cluster")
-    add("--threads", type=int, metavar="N", help="default: all cores")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -33,12 +30,8 @@ def run(options: argparse.Namespace) -> None:
             options.output,
             compression=options.compression,
             seek_points=not options.no_seek_points,
-            max_side=options.max_side,
-            quality=options.quality,
             on_error="skip" if options.skip_errors else "raise",
-            engine="ray" if options.ray else "local",
-            threads=options.threads,
-            storage=options.storage,
+            **packing.settings(options),
         )
     for note in notes:
         print(f"headrace: {printable(str(note.message))}", file=sys.stderr)

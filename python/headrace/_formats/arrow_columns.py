@@ -196,7 +196,11 @@ def unified(schemas: list[Any], paths: list[str]) -> Any:
     """A column that some files lack is missing there, and a narrower type is widened."""
     whole = schemas[0]
     for schema, path in zip(schemas[1:], paths[1:], strict=True):
-        if [leaf.field for leaf in _classes(schema)] != [leaf.field for leaf in _classes(whole)]:
+        if schema.equals(whole, check_metadata=True):
+            continue
+        ours, theirs = _classes(whole), _classes(schema)
+        both = {*whole.names} & {*schema.names}
+        if any(ours.get(key) != theirs.get(key) for key in {*ours, *theirs} if key[0] in both):
             raise DataError(f"{path} has other classes than {paths[0]}; open each and concat them")
         try:
             if schema != whole:
@@ -206,8 +210,7 @@ def unified(schemas: list[Any], paths: list[str]) -> Any:
     return whole
 
 
-def _classes(schema: Any) -> list[Leaf]:
-    noted = b"huggingface" in (schema.metadata or {})
-    return (
-        [leaf for leaf in leaves_of(schema) if isinstance(leaf.field, ClassLabel)] if noted else []
-    )
+def _classes(schema: Any) -> dict[tuple[str, ...], ClassLabel]:
+    return {
+        each.path: each.field for each in leaves_of(schema) if isinstance(each.field, ClassLabel)
+    }

@@ -1,5 +1,6 @@
 """Parquet. pyarrow decodes one row group at a time, from bytes that our store has fetched."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -25,11 +26,18 @@ class _File:
         if sum(group.num_rows for group in self.groups) != self.metadata.num_rows:
             raise DataError(f"{file.path} is damaged: its row groups do not add up to its rows")
         self.partition = dict(_partition_of(file))
-        self._paths = list(_stored_paths(self.schema, ()))
+
+    @functools.cached_property
+    def _chunks(self) -> dict[tuple[str, ...], list[int]]:
+        below: dict[tuple[str, ...], list[int]] = {}
+        for number, path in enumerate(_stored_paths(self.schema, ())):
+            for depth in range(len(path)):
+                below.setdefault(path[: depth + 1], []).append(number)
+        return below
 
     def chunks_of(self, leaf: Leaf) -> list[int]:
         """The numbers of the stored columns that it is made of."""
-        return [i for i, path in enumerate(self._paths) if path[: len(leaf.path)] == leaf.path]
+        return self._chunks.get(leaf.path, [])
 
     def read(self, number: int, chunks: list[int]) -> Any:
         ranges, plain = {}, 0

@@ -22,11 +22,11 @@ def columns(
     if kind.kind not in "iu" or not kind.isnative:
         raise ArgumentError(f"dtype must be one of integers, not {kind}")
     shape = () if length is None else (_arguments.integer("length", length, 1),)
-    parts = []
+    parts, files = [], len(input.files)
     for file in input.files:
         count, rest = divmod(file.size, kind.itemsize)
         if rest:
             raise DataError(f"{file.path} is cut off at byte {file.size}, inside a {kind}")
-        column = stored_rows(file, "tokens", 0, kind, (count // (length or 1), *shape))
+        column = stored_rows(file, "tokens", 0, kind, (count // (length or 1), *shape), files)
         parts.append(_native.Dataset([column]))
     return (parts[0] if len(parts) == 1 else _native.concat(parts)).columns()

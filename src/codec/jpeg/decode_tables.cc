@@ -7,16 +7,6 @@ namespace {
 
 constexpr int kBits = DecodeTables::kBits;
 
-// Where a coefficient, given in row-major order, lies in its block. Both passes of the inverse DCT
-// multiply pairs, so rows and columns come in the order 0, 4, 2, 6, 1, 3, 5, 7. The first 32 are
-// the left four columns: for each pair of rows, each column's two values.
-constexpr int place_in_block(int natural) {
-  constexpr std::array<int, 8> kRank = {0, 4, 2, 5, 1, 6, 3, 7};
-  const int row = kRank[natural / 8];
-  const int column = kRank[natural % 8];
-  return (column / 4) * 32 + (row / 2) * 8 + (column % 4) * 2 + row % 2;
-}
-
 // A segment's blocks are stored by component, then by row, then by column.
 int stored_block(const Layout& layout, int block) {
   const int mcu = block / layout.mcu_blocks();
@@ -32,14 +22,11 @@ void build_positions(DecodeTables& tables) {
   tables.slot.fill(0);
   for (int block = 0; block < layout.segment_mcus() * layout.mcu_blocks(); ++block) {
     const int dc_table = layout.dc_table(layout.component_of(block % layout.mcu_blocks()));
-    const int stored = stored_block(layout, block);
-    const int first_slot = stored / kGroupBlocks * kGroupSize + stored % kGroupBlocks * 8;
+    const size_t first = first_slot(stored_block(layout, block));
     const int before = DecodeTables::kStart + block * kBlockSize;
     for (int k = 0; k < kBlockSize; ++k) {
-      const int place = place_in_block(kZigzag[k]);
       tables.table[before + k] = static_cast<uint16_t>((dc_table + (k == 0 ? 0 : 1)) << kBits);
-      tables.slot[before + k + 1] =
-          static_cast<uint16_t>(first_slot + place / 8 * kGroupRow + place % 8);
+      tables.slot[before + k + 1] = static_cast<uint16_t>(first + kSlots[k]);
     }
   }
 }
@@ -64,6 +51,13 @@ void build_entries(DecodeTables& tables, int table) {
 
 }  // namespace
 
+Quantization placed(const std::array<uint16_t, kBlockSize>& row_major) {
+  Quantization result;
+  for (int k = 0; k < kBlockSize; ++k)
+    result[place_in_block(k)] = static_cast<int16_t>(row_major[k]);
+  return result;
+}
+
 void DecodeTables::prepare(const Frame& frame) {
   if (layout != frame.layout) {
     layout = frame.layout;
@@ -73,10 +67,7 @@ void DecodeTables::prepare(const Frame& frame) {
     if (codes[i].assign(frame.huffman[i], i % 2 == 1)) build_entries(*this, i);
   }
   for (int component = 0; component < layout.components; ++component) {
-    for (int k = 0; k < kBlockSize; ++k) {
-      quantization[component][place_in_block(k)] =
-          static_cast<int16_t>(frame.quantization[component][k]);
-    }
+    quantization[component] = placed(frame.quantization[component]);
   }
 }
 

@@ -14,6 +14,34 @@ inline constexpr int kGroupBlocks = 4;
 inline constexpr int kGroupRow = 8 * kGroupBlocks;
 inline constexpr int kGroupSize = kBlockSize * kGroupBlocks;
 
+// Where a coefficient, given in row-major order, lies in its block. Both passes of the inverse DCT
+// multiply pairs, so rows and columns come in the order 0, 4, 2, 6, 1, 3, 5, 7. The first 32 are
+// the left four columns: for each pair of rows, each column's two values.
+constexpr int place_in_block(int natural) {
+  constexpr std::array<int, 8> kRank = {0, 4, 2, 5, 1, 6, 3, 7};
+  const int row = kRank[natural / 8];
+  const int column = kRank[natural % 8];
+  return (column / 4) * 32 + (row / 2) * 8 + (column % 4) * 2 + row % 2;
+}
+
+// Where each coefficient, in stream order, lies from the first slot of its block.
+inline constexpr auto kSlots = [] {
+  std::array<uint8_t, kBlockSize> slots{};
+  for (int k = 0; k < kBlockSize; ++k) {
+    const int place = place_in_block(kZigzag[k]);
+    slots[k] = static_cast<uint8_t>(place / 8 * kGroupRow + place % 8);
+  }
+  return slots;
+}();
+
+constexpr size_t first_slot(size_t block) {
+  return block / kGroupBlocks * kGroupSize + block % kGroupBlocks * 8;
+}
+
+// In the order of the coefficients of one block.
+using Quantization = std::array<int16_t, kBlockSize>;
+Quantization placed(const std::array<uint16_t, kBlockSize>& row_major);
+
 // Look-up tables with which one symbol is decoded and stored without a branch. A position counts
 // the coefficients of a segment in stream order, from kStart, and names the last one passed:
 //
@@ -42,8 +70,7 @@ struct DecodeTables {
   std::array<uint16_t, kPositions> table{};
   std::array<uint16_t, kPositions> slot{};
 
-  // In the order of the coefficients of one block.
-  alignas(16) std::array<std::array<int16_t, kBlockSize>, kMaxComponents> quantization{};
+  alignas(16) std::array<Quantization, kMaxComponents> quantization{};
   std::array<HuffmanCode, kMaxTables> codes;
   Layout layout;
 };

@@ -17,6 +17,15 @@ inline constexpr int kMaxSegmentBlocks = 24;
 // A DC and an AC table for each component.
 inline constexpr int kMaxTables = 2 * kMaxComponents;
 
+inline constexpr int kProgressiveFrame = 0xC2;
+inline constexpr int kHuffmanTables = 0xC4;
+inline constexpr int kFirstRestart = 0xD0;
+inline constexpr int kEndOfImage = 0xD9;
+inline constexpr int kStartOfScan = 0xDA;
+inline constexpr int kQuantizationTables = 0xDB;
+inline constexpr int kRestartInterval = 0xDD;
+inline constexpr int kComment = 0xFE;
+
 // The row-major position of each coefficient, in the order of the bit stream.
 inline constexpr std::array<uint8_t, kBlockSize> kZigzag = {
     0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
@@ -50,13 +59,16 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-// A baseline JPEG with one interleaved scan: all that the seeking decoder takes.
+// A JPEG that our decoders take: a progressive one, or a baseline one with one interleaved scan.
 struct Frame {
   Size size;
   Layout layout;
+  std::array<std::array<uint16_t, kBlockSize>, kMaxComponents> quantization{};  // Row-major.
+  bool progressive = false;
+
+  // Of a baseline file.
   int restart_interval = 0;  // In MCUs; 0 for none.
   std::array<HuffmanSpec, kMaxTables> huffman{};
-  std::array<std::array<uint16_t, kBlockSize>, kMaxComponents> quantization{};  // Row-major.
   ByteView stuffed_scan;  // From the first byte of the scan to the end of the file.
 
   [[nodiscard]] int mcu_columns() const { return divide_up(size.width, layout.mcu_width()); }

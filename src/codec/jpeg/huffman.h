@@ -25,6 +25,7 @@ struct Symbol {
   int size = 0;
   int advance = 0;  // Coefficients passed, this one included.
   bool end_of_block = false;
+  int run = 0;  // The high half of its byte.
 
   [[nodiscard]] int length() const { return code_length + size; }
 
@@ -83,7 +84,7 @@ class HuffmanCode {
     const int size = byte & 15;
     const int run = byte >> 4;
     const bool end_of_block = ac_ && size == 0 && run != 15;
-    return {length, size, end_of_block ? 1 : run + 1, end_of_block};
+    return {length, size, end_of_block ? 1 : run + 1, end_of_block, run};
   }
 
   HuffmanSpec spec_;

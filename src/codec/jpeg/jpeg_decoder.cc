@@ -33,13 +33,22 @@ bool JpegDecoder::get_points(const Frame& frame) {
   return true;
 }
 
+BandSource* JpegDecoder::source_for(const Frame& frame, const Box& region) {
+  if (frame.progressive)
+    return progressive_.load(frame, bytes_, mcus_under(frame, region)) ? &progressive_ : nullptr;
+  if (!get_points(frame)) return nullptr;
+  segments_.prepare(frame, scan_, points_);
+  return &segments_;
+}
+
 void JpegDecoder::find_seek_points(std::vector<uint8_t>& packed) {
-  if (frame_ && get_points(*frame_)) return pack(points_, packed);
+  if (frame_ && frame_->progressive && progressive_.load(*frame_, bytes_, {})) return;
+  if (frame_ && !frame_->progressive && get_points(*frame_)) return pack(points_, packed);
   decode_with_libjpeg(bytes_, whole_image_);
 }
 
 void JpegDecoder::hand_to_libjpeg() {
-  seeking_ = false;
+  by_region_ = false;
   decode_with_libjpeg(bytes_, whole_image_);
   whole_image_reader_.open(whole_image_.data(), header_.size, header_.channels);
   whole_image_reader_.start(rest_);
@@ -47,17 +56,16 @@ void JpegDecoder::hand_to_libjpeg() {
 
 void JpegDecoder::start(const Box& region) {
   rest_ = region;
-  if (frame_ && get_points(*frame_)) {
-    seeking_ = true;
-    region_decoder_.start(*frame_, scan_, points_, region);
-  } else {
-    hand_to_libjpeg();
-  }
+  if (!frame_) return hand_to_libjpeg();
+  BandSource* source = source_for(*frame_, region);
+  if (source == nullptr) return hand_to_libjpeg();
+  by_region_ = true;
+  region_decoder_.start(*frame_, *source, region);
 }
 
 void JpegDecoder::read_row(const PlaneRow& row) {
-  if (seeking_ && !region_decoder_.read_row(rest_.y, row)) hand_to_libjpeg();
-  if (!seeking_) whole_image_reader_.read_row(row);
+  if (by_region_ && !region_decoder_.read_row(rest_.y, row)) hand_to_libjpeg();
+  if (!by_region_) whole_image_reader_.read_row(row);
   ++rest_.y;
   --rest_.height;
 }

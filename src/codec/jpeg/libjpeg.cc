@@ -94,42 +94,43 @@ bool copy_huffman(const JHUFF_TBL* table, bool ac, HuffmanSpec& spec) {
   return spec.valid(ac);
 }
 
-std::optional<Layout> seekable_layout(const jpeg_decompress_struct& info) {
-  if (info.progressive_mode != 0 || info.arith_code != 0 || info.Ss != 0 ||
-      info.Se != kBlockSize - 1 || info.comps_in_scan != info.num_components) {
-    return std::nullopt;
-  }
+std::optional<Layout> our_layout(const jpeg_decompress_struct& info) {
+  const bool progressive = info.progressive_mode != 0;
+  const bool one_scan =
+      info.Ss == 0 && info.Se == kBlockSize - 1 && info.comps_in_scan == info.num_components;
+  if (info.arith_code != 0 || !(progressive || one_scan)) return std::nullopt;
   // The sampling factors of a lone component mean nothing.
   if (info.jpeg_color_space == JCS_GRAYSCALE) return Layout{1, 1, 1};
   if (info.jpeg_color_space != JCS_YCbCr) return std::nullopt;
   const jpeg_component_info* parts = info.comp_info;
   for (int i = 0; i < kMaxComponents; ++i) {
-    if (info.cur_comp_info[i] != &parts[i]) return std::nullopt;
+    if (!progressive && info.cur_comp_info[i] != &parts[i]) return std::nullopt;
     if (i > 0 && (parts[i].h_samp_factor != 1 || parts[i].v_samp_factor != 1)) return std::nullopt;
   }
   const int columns = parts[0].h_samp_factor;
   const int rows = parts[0].v_samp_factor;
   // libjpeg does not interpolate chroma that is one or two samples wide.
   if (columns > 2 || rows > columns || (columns == 2 && info.image_width <= 4)) return std::nullopt;
-  return Layout{
-      3, columns, rows,
-      parts[1].dc_tbl_no == parts[2].dc_tbl_no && parts[1].ac_tbl_no == parts[2].ac_tbl_no};
+  return Layout{3, columns, rows,
+                progressive || (parts[1].dc_tbl_no == parts[2].dc_tbl_no &&
+                                parts[1].ac_tbl_no == parts[2].ac_tbl_no)};
 }
 
 bool copy_tables(const jpeg_decompress_struct& info, Frame& frame) {
   for (int i = 0; i < frame.layout.components; ++i) {
     const jpeg_component_info& part = info.comp_info[i];
-    if (part.dc_tbl_no >= NUM_HUFF_TBLS || part.ac_tbl_no >= NUM_HUFF_TBLS ||
-        part.quant_tbl_no >= NUM_QUANT_TBLS || info.quant_tbl_ptrs[part.quant_tbl_no] == nullptr) {
+    if (part.quant_tbl_no >= NUM_QUANT_TBLS || info.quant_tbl_ptrs[part.quant_tbl_no] == nullptr) {
       return false;
     }
+    std::copy_n(&info.quant_tbl_ptrs[part.quant_tbl_no]->quantval[0], kBlockSize,
+                frame.quantization[i].data());
+    if (frame.progressive) continue;
+    if (part.dc_tbl_no >= NUM_HUFF_TBLS || part.ac_tbl_no >= NUM_HUFF_TBLS) return false;
     const int table = frame.layout.dc_table(i);
     if (!copy_huffman(info.dc_huff_tbl_ptrs[part.dc_tbl_no], false, frame.huffman[table]) ||
         !copy_huffman(info.ac_huff_tbl_ptrs[part.ac_tbl_no], true, frame.huffman[table + 1])) {
       return false;
     }
-    std::copy_n(&info.quant_tbl_ptrs[part.quant_tbl_no]->quantval[0], kBlockSize,
-                frame.quantization[i].begin());
   }
   return true;
 }
@@ -174,10 +175,11 @@ ImageHeader read_header(ByteView bytes, std::optional<Frame>& frame) {
   }
 
   frame.reset();
-  if (const std::optional<Layout> layout = seekable_layout(info)) {
+  if (const std::optional<Layout> layout = our_layout(info)) {
     frame.emplace();
     frame->size = header.size;
     frame->layout = *layout;
+    frame->progressive = info.progressive_mode != 0;
     frame->restart_interval = static_cast<int>(info.restart_interval);
     frame->stuffed_scan = {info.src->next_input_byte, info.src->bytes_in_buffer};
     if (!copy_tables(info, *frame)) frame.reset();

@@ -8,8 +8,8 @@
 
 namespace headrace::jpeg {
 
-// libjpeg-turbo reads every header, so the seeking decoder cannot understand a file differently.
-// `frame` is set if the seeking decoder takes the file. Throws Error.
+// libjpeg-turbo reads every header, so our decoders cannot understand a file differently.
+// `frame` is set if one of them takes the file. Throws Error.
 ImageHeader read_header(ByteView bytes, std::optional<Frame>& frame);
 
 // Decodes any JPEG, whole, into interleaved gray or RGB. Throws Error if pixels are missing or

@@ -14,25 +14,32 @@ constexpr int kRowPadding = 32;
 
 }  // namespace
 
-void RegionDecoder::start(const Frame& frame, const Scan& scan, const SeekPoints& points,
-                          const Box& region) {
+Box mcus_under(const Frame& frame, const Box& region) {
+  const Layout& layout = frame.layout;
+  // Upsampling reaches one pixel beyond the region.
+  const int reach_x = layout.luma_columns - 1;
+  const int reach_y = layout.luma_rows - 1;
+  const int left = std::max(region.x - reach_x, 0) / layout.mcu_width();
+  const int top = std::max(region.y - reach_y, 0) / layout.mcu_height();
+  const int right = std::min(region.right() + reach_x, frame.size.width);
+  const int bottom = std::min(region.bottom() + reach_y, frame.size.height);
+  return {left, top, divide_up(right, layout.mcu_width()) - left,
+          divide_up(bottom, layout.mcu_height()) - top};
+}
+
+void RegionDecoder::start(const Frame& frame, BandSource& source, const Box& region) {
   frame_ = &frame;
-  scan_ = &scan;
-  points_ = &points;
+  source_ = &source;
   region_ = region;
-  segments_.prepare(frame);
   const Layout& layout = frame.layout;
   chroma_size_ = {divide_up(frame.size.width, layout.luma_columns),
                   divide_up(frame.size.height, layout.luma_rows)};
 
-  // Upsampling reaches one pixel beyond the region.
-  const int reach_x = layout.luma_columns - 1;
-  const int reach_y = layout.luma_rows - 1;
-  band_.first_column = std::max(region.x - reach_x, 0) / layout.mcu_width();
-  band_.end_column =
-      divide_up(std::min(region.right() + reach_x, frame.size.width), layout.mcu_width());
-  band_.first_row = band_.end_row = std::max(region.y - reach_y, 0) / layout.mcu_height();
-  end_row_ = divide_up(std::min(region.bottom() + reach_y, frame.size.height), layout.mcu_height());
+  const Box mcus = mcus_under(frame, region);
+  band_.first_column = mcus.x;
+  band_.end_column = mcus.right();
+  band_.first_row = band_.end_row = mcus.y;
+  end_row_ = mcus.bottom();
 
   const int first_segment = band_.first_column / layout.segment_mcus();
   const int segments = divide_up(band_.end_column, layout.segment_mcus()) - first_segment;
@@ -62,7 +69,7 @@ bool RegionDecoder::decode_next_band() {
   band_.first_row = band_.end_row;
   // The last row of the band before stays, since upsampling looks back into it.
   band_.end_row = std::min(band_.first_row + band_.ring_rows - 1, end_row_);
-  if (!segments_.decode(*frame_, *scan_, *points_, band_)) return false;
+  if (!source_->decode(band_)) return false;
   if (frame_->layout.luma_columns == 2) repeat_chroma_edges();
   return true;
 }

@@ -45,26 +45,31 @@ HWY_AFTER_NAMESPACE();
 namespace headrace {
 HWY_EXPORT(unstuff);
 
-bool jpeg::Scan::load(const Frame& frame) {
+bool jpeg::Scan::load(ByteView& stuffed, int intervals) {
   constexpr size_t kMaxBytes = size_t{255} << 20;  // Bit offsets have 31 bits.
-  constexpr int kFirstRestart = 0xD0;
-  constexpr int kEndOfImage = 0xD9;
-  if (frame.stuffed_scan.size() > kMaxBytes) return false;
+  if (stuffed.size() > kMaxBytes) return false;
 
-  const uint8_t* in = frame.stuffed_scan.data();
-  const uint8_t* const end = in + frame.stuffed_scan.size();
-  uint8_t* out = bytes_.reset(frame.stuffed_scan.size() + kOverread);
+  const uint8_t* in = stuffed.data();
+  const uint8_t* const end = in + stuffed.size();
+  uint8_t* out = bytes_.reset(stuffed.size() + kOverread);
   starts_.assign(1, 0);
-  const int intervals = frame.intervals();
   for (int interval = 0; interval < intervals; ++interval) {
     HWY_DYNAMIC_DISPATCH(unstuff)(&in, end, &out);
-    const int expected = interval + 1 < intervals ? kFirstRestart + interval % 8 : kEndOfImage;
-    if (end - in < 2 || in[1] != expected) return false;
-    in += 2;
+    if (end - in < 2) return false;
+    if (interval + 1 < intervals) {
+      if (in[1] != kFirstRestart + interval % 8) return false;
+      in += 2;
+    }
     starts_.push_back(static_cast<uint32_t>(out - bytes_.data()) * 8);
   }
   std::memset(out, 0, 64);
+  stuffed = {in, end};
   return true;
+}
+
+bool jpeg::Scan::load(const Frame& frame) {
+  ByteView rest = frame.stuffed_scan;
+  return load(rest, frame.intervals()) && rest[1] == kEndOfImage;
 }
 
 }  // namespace headrace

@@ -17,6 +17,8 @@ class Scan {
 
   // Returns false unless the scan has its restart markers in order and ends the image.
   [[nodiscard]] bool load(const Frame& frame);
+  // The same for any scan. Leaves `stuffed` at the marker that follows, which may be any.
+  [[nodiscard]] bool load(ByteView& stuffed, int intervals);
 
   [[nodiscard]] const uint8_t* data() const { return bytes_.data(); }
   [[nodiscard]] uint32_t bits() const { return starts_.back(); }

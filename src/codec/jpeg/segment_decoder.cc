@@ -275,8 +275,7 @@ class BandDecoder {
       const int first_wanted = (band_.first_column - lane.column) * columns;
       for (int row = 0; row < rows; ++row, pixels += 8 * stride) {
         for (int block = 0; block < lane.mcus * columns; block += kBlocksPerVector) {
-          int16_t* blocks = coefficients + block / jpeg::kGroupBlocks * jpeg::kGroupSize +
-                            block % jpeg::kGroupBlocks * 8;
+          int16_t* blocks = coefficients + jpeg::first_slot(block);
           if (block + kBlocksPerVector <= first_wanted) {
             for (int i = 0; i < 8; ++i)
               hn::Store(hn::Zero(kI16), kI16, blocks + i * jpeg::kGroupRow);
@@ -325,14 +324,16 @@ HWY_EXPORT(decode_band);
 jpeg::SegmentDecoder::SegmentDecoder() = default;
 jpeg::SegmentDecoder::~SegmentDecoder() = default;
 
-void jpeg::SegmentDecoder::prepare(const Frame& frame) {
+void jpeg::SegmentDecoder::prepare(const Frame& frame, const Scan& scan, const SeekPoints& points) {
+  frame_ = &frame;
+  scan_ = &scan;
+  points_ = &points;
   if (!state_) state_ = std::make_unique<State>();
   state_->tables.prepare(frame);
 }
 
-bool jpeg::SegmentDecoder::decode(const Frame& frame, const Scan& scan, const SeekPoints& points,
-                                  const Band& band) {
-  return HWY_DYNAMIC_DISPATCH(decode_band)(*state_, frame, scan, points, band);
+bool jpeg::SegmentDecoder::decode(const Band& band) {
+  return HWY_DYNAMIC_DISPATCH(decode_band)(*state_, *frame_, *scan_, *points_, band);
 }
 
 }  // namespace headrace

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "formats/reading/column_builders.h"
 #include "headrace/decoder.h"
 
 namespace headrace {
@@ -205,7 +206,7 @@ class CocoParser {
 // The bytes come from a Scratch, whose slack is the padding that simdjson needs.
 CocoAnnotations CocoAnnotations::parse(ByteView text, const std::string& path) {
   static_assert(Scratch<uint8_t>::kSlack >= simdjson::SIMDJSON_PADDING);
-  const ByteView body = text.subspan(text_of(text).starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  const ByteView body = bytes_of(without_byte_order_mark(text_of(text)));
   const std::string_view bare = trimmed(text_of(body));
   if (!bare.starts_with('{')) fail_data("{} is not COCO's JSON, which is one object", path);
   if (!bare.ends_with('}')) fail_data("{} is cut off at byte {}", path, text.size());

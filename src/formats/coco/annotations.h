@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "formats/reading/column_builders.h"
 #include "formats/reading/records.h"
 
 namespace headrace {

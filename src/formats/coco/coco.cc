@@ -6,6 +6,7 @@
 #include "formats/coco/masks.h"
 #include "formats/formats.h"
 #include "formats/image_files.h"
+#include "formats/reading/column_builders.h"
 #include "headrace/decoder.h"
 
 namespace headrace {

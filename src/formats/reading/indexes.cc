@@ -15,7 +15,7 @@
 namespace headrace {
 namespace {
 
-constexpr uint64_t kIndexVersion = 2;
+constexpr uint64_t kIndexVersion = 3;
 
 class IndexShelf {
  public:

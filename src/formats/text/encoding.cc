@@ -2,8 +2,8 @@
 
 #include <iconv.h>
 
+#include "formats/reading/memory_store.h"
 #include "formats/reading/scanner.h"
-#include "store/memory_store.h"
 
 namespace headrace {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "dataset/converted.h"
 #include "formats/formats.h"
+#include "formats/json.h"
 #include "formats/text/table.h"
 
 namespace headrace {
@@ -17,7 +17,7 @@ class JsonLineParser final : public RowParser {
   size_t parse(std::string_view text, bool at_end, std::vector<TextCell>& cells) override {
     const size_t length = line_length(text, at_end);
     std::string_view line = trimmed(text.substr(0, length));
-    if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);  // Of a file that was appended.
+    line = without_byte_order_mark(line);  // Of a file that was appended.
     if (line.empty()) return length;
     if (!line.starts_with('{') || !line.ends_with('}'))
       fail_data("it is not one whole JSON object");

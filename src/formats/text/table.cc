@@ -72,10 +72,17 @@ Bytes scan_text(const InputFile& file, std::atomic<int64_t>& done, const TextSyn
   int64_t line = 1;
   int64_t total_line = 0;
   try {
-    if (text_of(scanner.peek(3)).starts_with("\xEF\xBB\xBF")) scanner.skip(3);
-    std::string_view text = text_of(scanner.peek(kTextChunk));
+    if (text_of(scanner.peek(kByteOrderMark.size())).starts_with(kByteOrderMark))
+      scanner.skip(kByteOrderMark.size());
+    size_t asked = kTextChunk;
+    std::string_view text = text_of(scanner.peek(asked));
+    while (text.size() >= asked &&
+           length_of_lines(text, syntax.skipped_lines) + kTextChunk / 2 > text.size()) {
+      asked = 2 * text.size();
+      text = text_of(scanner.peek(asked));
+    }
     check_utf8(text.substr(0, line_length(text, false)));
-    const size_t lead = syntax.begin(file, text, text.size() < kTextChunk, dialect);
+    const size_t lead = syntax.begin(file, text, text.size() < asked, dialect);
     check_utf8(text.substr(0, lead));
     line += lines_in(text_of(scanner.take(lead)));
     WireReader settings(dialect, file.path);
@@ -220,6 +227,7 @@ size_t length_of_lines(std::string_view text, int64_t count) {
 }
 
 Dataset open_text_table(Input input, const OpenOptions& options, TextSyntax syntax) {
+  syntax.skipped_lines = options.skip_rows.value_or(0);
   for (InputFile& file : input.files) {
     if (!options.encoding.empty()) file = as_utf8(file, options.encoding);
   }

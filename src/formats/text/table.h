@@ -34,6 +34,7 @@ struct TextSyntax {
   std::function<void(const InputFile& file, WireReader& dialect, const std::vector<uint16_t>& types,
                      int64_t total_line)>
       review = {};
+  int64_t skipped_lines = 0;  // That `begin` must see, and some rows after them.
 };
 
 // With its number from 1, the name of a column that has none.

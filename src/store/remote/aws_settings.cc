@@ -25,7 +25,7 @@ void read_section(const std::filesystem::path& path, std::string_view wanted,
   std::string parent;
   for (std::string line; std::getline(file, line);) {
     std::string_view text = line;
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    text = without_byte_order_mark(text);
     text = trimmed(text);
     const size_t equals = text.find('=');
     if (text.starts_with('[')) {

@@ -62,4 +62,7 @@ class ImageMaker {
   double timed_total_ = 0;
 };
 
+// Starts a plan for an array that is an image. Throws Error if it cannot be one.
+void reset_for_array(ImagePlan& plan, DType dtype, const Shape& shape, bool transposed = false);
+
 }  // namespace headrace

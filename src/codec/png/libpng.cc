@@ -1,4 +1,4 @@
-#include "codec/png.h"
+#include "codec/png/libpng.h"
 
 #include <png.h>
 
@@ -9,7 +9,6 @@
 #include "base/fail.h"
 #include "codec/exif.h"
 #include "headrace/decoder.h"
-#include "headrace/writer.h"
 
 namespace headrace {
 namespace {

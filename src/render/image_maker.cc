@@ -1,9 +1,11 @@
-#include "loader/image_maker.h"
+#include "render/image_maker.h"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "base/clock.h"
-#include "loader/recipe.h"
+#include "base/fail.h"
 
 namespace headrace {
 namespace {
@@ -29,6 +31,21 @@ class TimedReader final : public RowReader {
 };
 
 }  // namespace
+
+void reset_for_array(ImagePlan& plan, DType dtype, const Shape& shape, bool transposed) {
+  const int64_t channels = shape.size() == 3 ? shape[2] : 1;
+  if (shape.size() < 2 || shape.size() > 3 || channels < 1 || channels > kMaxChannels) {
+    fail_argument("an image is height x width x 1 to {} channels, but this array is ({})",
+                  kMaxChannels, fmt::join(shape, ", "));
+  }
+  if (dtype == DType::kFloat64) dtype = DType::kFloat32;
+  if (dtype != DType::kUint8 && dtype != DType::kUint16 && dtype != DType::kFloat32) {
+    fail_argument("transforms take uint8, uint16, float32 and float64 images, not {}",
+                  name_of(dtype));
+  }
+  plan.reset(checked_image_size(shape[1], shape[0]), static_cast<int>(channels), dtype,
+             {.transpose = transposed});
+}
 
 ImagePlan& ImageMaker::open_encoded(const Value& image, const Field& field) {
   const double start = now();

@@ -1,0 +1,67 @@
+"""Times one loader on some cells of the grid, each from a cold start. run_grid.py starts it."""
+
+import gc
+import importlib
+import json
+import os
+import sys
+import tempfile
+import time
+from typing import Any
+
+import numpy as np
+import torch
+import torchvision
+from measure_remote import warm_up
+from stores import CORES
+from works import Work
+
+MODEL_STEPS = 4
+
+
+class Model:
+    def __init__(self) -> None:
+        self.network = torchvision.models.resnet18(num_classes=10)
+        self.optimizer = torch.optim.SGD(self.network.parameters(), 0.01)
+
+    def step(self, images: Any) -> None:
+        torch.set_num_threads(CORES)
+        batch = torch.as_tensor(images.as_array() if hasattr(images, "as_array") else images)
+        self.optimizer.zero_grad()
+        labels = torch.zeros(len(batch), dtype=torch.int64)
+        torch.nn.functional.cross_entropy(self.network(batch.contiguous()), labels).backward()
+        self.optimizer.step()
+
+
+def measure(store: Any, url: str, cell: dict[str, Any], model: Model | None) -> list[float]:
+    """Images/s after the first batch, the seconds before it, and those of the whole."""
+    work = Work(**cell["work"])
+    sizes, ends, start_up, start = [], [], 0.0, time.perf_counter()
+    for images in store.stream(url, work, **cell["setting"]):
+        start_up = start_up or time.perf_counter() - start
+        assert tuple(images.shape[1:]) == (3, work.side, work.side), images.shape
+        sizes.append(images.shape[0])
+        if model:
+            model.step(images)
+        ends.append(time.perf_counter() - start)
+        if model and sum(sizes) >= MODEL_STEPS * work.batch_size:
+            break
+    else:  # Some loaders drop the last batch.
+        assert 0 <= cell["rows"] - sum(sizes) < work.batch_size, (sum(sizes), cell["rows"])
+    return [float(np.sum(sizes[1:]) / (ends[-1] - ends[0])), start_up, ends[-1]]
+
+
+def main(module: str, url: str, cells: str, packages: str) -> None:
+    sys.path.append(packages)  # For Headrace, which trains with the same PyTorch as its peers.
+    store, model = importlib.import_module(f"stores.{module}"), Model()
+    warm_up(module)
+    results, caches = [], os.environ["HEADRACE_CACHE"]
+    for cell in json.loads(cells):
+        os.environ["HEADRACE_CACHE"] = tempfile.mkdtemp(dir=caches)
+        results.append(measure(store, url, cell, model if cell["model"] else None))
+        gc.collect()
+    print(json.dumps(results))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

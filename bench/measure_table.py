@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 MIN_SECONDS = 3
+MAX_SECONDS = 8  # Longer epochs are cut off.
 
 
 def _format_of(folder: str) -> str:
@@ -23,19 +24,29 @@ def _converted(folder: str) -> Any:
 
     cache = os.environ["HEADRACE_CACHE"]
     table = load_dataset(_format_of(folder), data_dir=folder, split="train", cache_dir=cache)
-    # NumPy would widen every text to the longest.
-    return table if "text" in table.column_names else table.with_format("numpy")
+    return table.with_format("arrow")  # Its own way to NumPy is far slower.
 
 
 def datasets(folder: str, batch_size: int) -> Iterator[Any]:
     """From the copy in Arrow that it makes at first."""
-    return (batch["label"] for batch in _converted(folder).shuffle().iter(batch_size))
+    for batch in _converted(folder).shuffle().iter(batch_size):
+        yield [column.to_numpy() for column in batch.columns][-1]
 
 
 def headrace(folder: str, batch_size: int) -> Iterator[Any]:
     import headrace as hr
 
     return (batch["label"] for batch in hr.Loader(hr.open(folder), batch_size, shuffle=True))
+
+
+def packed(folder: str, batch_size: int) -> Iterator[Any]:
+    """Headrace, from the copy in its own format that it makes at first."""
+    import headrace as hr
+
+    copy = f"{os.environ['HEADRACE_CACHE']}/packed"
+    if not os.path.exists(copy):
+        hr.convert(hr.open(folder), copy)
+    return headrace(copy, batch_size)
 
 
 def pyarrow(folder: str, batch_size: int) -> Iterator[Any]:
@@ -58,17 +69,23 @@ def petastorm(folder: str, batch_size: int) -> Iterator[Any]:
 
 def main(name: str, folder: str, batch_size: str) -> None:
     def epoch() -> int:
-        return sum(map(len, globals()[name](folder, int(batch_size))))
+        rows, start = 0, time.perf_counter()
+        for batch in globals()[name](folder, int(batch_size)):
+            rows += len(batch)
+            if time.perf_counter() - start > MAX_SECONDS:
+                break
+        return rows
 
     sys.path.remove(os.path.dirname(__file__))  # Ours is not the `datasets` that is meant.
-    importlib.import_module(name)
+    importlib.import_module("headrace" if name == "packed" else name)
     start = time.perf_counter()
-    epoch()
+    next(globals()[name](folder, int(batch_size)))
     first = time.perf_counter() - start
+    epoch()
     rows, start = 0, time.perf_counter()
     while (seconds := time.perf_counter() - start) < MIN_SECONDS:
         rows += epoch()
-    print(json.dumps({"rows/s": rows / seconds, "first epoch": first}))
+    print(json.dumps({"rows/s": rows / seconds, "start-up": first}))
 
 
 if __name__ == "__main__":

@@ -40,8 +40,8 @@ def compare_tables(work: str, options: argparse.Namespace) -> None:
     numbers = work == "numbers"
     folder = format_data.numbers(options.data) if numbers else format_data.table(work, options.data)
     for batch_size in batch_sizes:
-        print(f"\n{work} in batches of {batch_size:,}: rows/s, and the first epoch from opening")
-        for name in ("headrace", "pyarrow", peer):
+        print(f"\n{work} in batches of {batch_size:,}: rows/s, and start-up")
+        for name in ("headrace", "packed", "pyarrow", peer):
             if not options.only or name in options.only:
                 python = options.peers / peer / "bin/python" if name == peer else sys.executable
                 arguments = [name, folder, str(batch_size)]

@@ -8,6 +8,13 @@
 namespace headrace::python {
 namespace {
 
+nb::object str_of(std::string_view text) {
+  const nb::handle made =
+      nb::detail::type_caster<std::string>::from_cpp(text, nb::rv_policy::copy, nullptr);
+  if (!made.is_valid()) throw nb::python_error();
+  return nb::steal(made);
+}
+
 using Kind = Value::Kind;
 using Code = nb::dlpack::dtype_code;
 
@@ -90,9 +97,9 @@ nb::object to_python(const Value& value) {
       if (value.dtype == DType::kInt64) return nb::int_(value.as<int64_t>()[0]);
       return to_numpy(value)[nb::tuple()];
     case Kind::kText:
-      return nb::cast(std::string(text_of(value.bytes)));
+      return str_of(text_of(value.bytes));
     case Kind::kJson:
-      return nb::module_::import_("json").attr("loads")(std::string(text_of(value.bytes)));
+      return nb::module_::import_("json").attr("loads")(str_of(text_of(value.bytes)));
     case Kind::kEncodedImage:
     case Kind::kBytes:
       return nb::bytes(value.bytes.data(), value.bytes.size());

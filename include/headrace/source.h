@@ -86,6 +86,11 @@ class Source {
   [[nodiscard]] virtual std::vector<int64_t> group_starts() const { return {}; }
   // Copies every row of a dense column that is at hand to `out`, or returns false.
   [[nodiscard]] virtual bool copy_all(std::span<uint8_t> /*out*/) const { return false; }
+  // The same for some rows, of which there is one or more.
+  [[nodiscard]] virtual bool copy_rows(std::span<const int64_t> /*rows*/,
+                                       std::span<uint8_t> /*out*/) const {
+    return false;
+  }
 
   // A view names the source and row behind its own. The calls below are made only on those.
   [[nodiscard]] virtual Cell resolve(int64_t row) const { return {this, row}; }

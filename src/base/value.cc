@@ -78,7 +78,7 @@ Value Value::row(int64_t index) const {
 
 Value Value::copy() const {
   std::shared_ptr<uint8_t> memory = allocate_buffer(bytes.size());
-  std::ranges::copy(bytes, memory.get());
+  std::copy_n(bytes.data(), bytes.size(), memory.get());  // Unlike ranges::copy, it is a memmove.
   const ByteView copied(memory.get(), bytes.size());
   return {kind, dtype, shape, copied, std::move(memory)};
 }

@@ -60,11 +60,14 @@ GroupSpan::GroupSpan(const Dataset& dataset, std::vector<size_t> columns, int64_
   for (size_t i = 0; i < rows_.size() && !pieces_.empty(); ++i) {
     if (rows_[i] < 0) places_[i] = {0, 0};
   }
+  // Beside larger values, a few numbers are not worth the wait for all pieces.
+  const auto small = std::ranges::count_if(
+      columns_, [&](size_t i) { return is_small(dataset.columns()[i].field); });
   needs_arranging_ =
       !pieces_.empty() &&
       !std::ranges::is_sorted(rows_.begin(),
                               rows_.begin() + std::min<ptrdiff_t>(std::ssize(rows_), 8)) &&
-      std::ranges::all_of(columns_, [&](size_t i) { return is_small(dataset.columns()[i].field); });
+      (small == std::ssize(columns_) || small >= 16);
 }
 
 void GroupSpan::find_places(const Dataset& dataset) {
@@ -170,8 +173,8 @@ void GroupSpan::arrange(BufferPool& pool) try {
   Scratch<uint8_t> joined;
   for (size_t slot = 0; slot < columns_.size(); ++slot) {
     const auto starts = std::span(dense_).subspan(slot * pieces_.size(), pieces_.size());
-    if (std::ranges::count(starts, nullptr) > 0) continue;
     const Field& field = dataset_.columns()[columns_[slot]].field;
+    if (!is_small(field) || std::ranges::count(starts, nullptr) > 0) continue;
     const size_t row_bytes = field.shape.elements() * size_of(field.dtype);
     const uint8_t* from = joined.reset(firsts.back() * row_bytes);
     const std::shared_ptr<uint8_t> memory = pool.acquire(rows_.size() * row_bytes);

@@ -54,6 +54,13 @@ class ArraySource final : public Source {
     return true;
   }
 
+  [[nodiscard]] bool copy_rows(std::span<const int64_t> rows,
+                               std::span<uint8_t> out) const override {
+    for (size_t i = 0; i < rows.size(); ++i)
+      gather(start_of(rows[i]), 1, out.data() + i * row_bytes_);
+    return true;
+  }
+
   [[nodiscard]] const uint8_t* dense_data() const override {
     return dense_from_ == 1 && (size() == 1 || row_stride_ == static_cast<int64_t>(row_bytes_))
                ? start_of(0)

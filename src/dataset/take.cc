@@ -61,11 +61,12 @@ class PickedRows final : public View {
                      hash64(bytes_of_items(std::array{size(), picks_->first, picks_->step}))});
   }
 
-  // Pays for a column of numbers of which a fair share is picked.
+  // To copy all of the base pays for a column of numbers of which a fair share is picked.
   [[nodiscard]] bool copy_all(std::span<uint8_t> out) const override {
     if (out.empty()) return true;
     const size_t row_bytes = out.size() / size();
-    if (row_bytes > sizeof(int64_t) || size() < base_->size() / 16) return false;
+    if (row_bytes > sizeof(int64_t) || size() < base_->size() / 16)
+      return !picks_->table.empty() && base_->copy_rows(picks_->table, out);
     const Value all = Value::allocate(Value::Kind::kArray, DType::kUint8,
                                       {base_->size(), static_cast<int64_t>(row_bytes)});
     if (!base_->copy_all({all.writable(), all.bytes.size()})) return false;
@@ -73,6 +74,13 @@ class PickedRows final : public View {
       std::memcpy(&out[row * row_bytes], &all.bytes[(*picks_)[row] * row_bytes], row_bytes);
     }
     return true;
+  }
+
+  [[nodiscard]] bool copy_rows(std::span<const int64_t> rows,
+                               std::span<uint8_t> out) const override {
+    std::vector<int64_t> picked(rows.size());
+    std::ranges::transform(rows, picked.begin(), [&](int64_t row) { return (*picks_)[row]; });
+    return base_->copy_rows(picked, out);
   }
 
  private:

@@ -3,29 +3,111 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "base/numbers.h"
 
 namespace headrace {
+namespace {
+
+// The indexes of a batch that lie in one span.
+struct SpanPart {
+  std::shared_ptr<const GroupSpan> span;
+  int64_t index;
+  int64_t count;
+};
+
+bool needs_no_worker(const Field& field) {
+  using Kind = Field::Kind;
+  return field.dense() || field.kind == Kind::kTensor || field.kind == Kind::kText ||
+         field.kind == Kind::kBytes || field.kind == Kind::kJson;
+}
+
+// Text, ragged arrays and columns with holes. Empty if the values need more than to be listed.
+std::optional<ValueColumn> listed(const Dataset& dataset, size_t number,
+                                  std::span<const SpanPart> parts) {
+  const Column& column = dataset.columns()[number];
+  ValueColumn result{column.name, {}, {}};
+  for (const auto& [span, first, count] : parts) {
+    for (int64_t index = first; index < first + count; ++index) {
+      std::optional<Value> stored = span->value(index, number);
+      if (!stored) return std::nullopt;
+      const Source::Cell cell = column.source->resolve(span->rows(index, 1)[0]);
+      const Value value = cell.source->from_group(cell.row, *std::move(stored));
+      result.list.push_back(value.owner ? value : value.copy());
+    }
+  }
+  const Value& first = result.list.front();
+  const bool stacks =
+      !column.field.shape.ragged() && std::ranges::all_of(result.list, [&](const Value& each) {
+        return each.is_array() && each.dtype == first.dtype && each.shape == first.shape;
+      });
+  if (!stacks) return result;
+  const Value all = Value::allocate(first.kind, first.dtype, first.shape.stacked(result.size()));
+  uint8_t* out = all.writable();
+  for (const Value& each : result.list) out = std::ranges::copy(each.bytes, out).out;
+  return ValueColumn{column.name, all, {}};
+}
+
+// Empty unless all of its values lie in plain arrays.
+std::optional<ValueColumn> stacked(Loader::Shared& shared, size_t number,
+                                   std::span<const SpanPart> parts, int64_t size) {
+  const auto& [name, field, source] = shared.dataset.columns()[number];
+  if (!field.dense()) return std::nullopt;
+  const size_t row_bytes = field.shape.elements() * size_of(field.dtype);
+  const std::shared_ptr<uint8_t> memory = shared.pool.acquire(row_bytes * size);
+  for (const auto& [span, index, count] : parts) {
+    uint8_t* out = memory.get() + (index - parts.front().index) * row_bytes;
+    if (!span->gather(index, count, number, field, out)) return std::nullopt;
+  }
+  const ByteView bytes(memory.get(), row_bytes * size);
+  return ValueColumn{
+      name, {Value::Kind::kArray, field.dtype, field.shape.stacked(size), bytes, memory}, {}};
+}
+
+}  // namespace
 
 bool makes_dense_batches(const Loader::Shared& shared) {
-  const uint64_t grouping = shared.dataset.traits().grouping;
+  // With fewer, to go sample by sample costs little, and hides the latency of a disk.
+  constexpr int kManyNumbers = 8;
+  const Source::Traits traits = shared.dataset.traits();
+  const std::vector<Column>& columns = shared.dataset.columns();
   const std::vector<ColumnTransforms>& phases = shared.options.phases;
-  return grouping != 0 && !shared.memory_cache && phases.size() <= 1 &&
-         (phases.empty() || phases[0].empty()) &&
-         std::ranges::all_of(shared.dataset.columns(), [&](const Column& column) {
-           return column.field.dense() && column.source->traits().grouping == grouping &&
+  const auto numbers = std::ranges::count_if(columns, [](const Column& column) {
+    return column.field.dense() && column.field.shape.size() == 0;
+  });
+  return (traits.grouping != 0 || (!traits.remote && numbers >= kManyNumbers)) &&
+         !shared.memory_cache && phases.size() <= 1 && (phases.empty() || phases[0].empty()) &&
+         std::ranges::all_of(columns, [&](const Column& column) {
+           return needs_no_worker(column.field) &&
+                  column.source->traits().grouping == traits.grouping &&
                   !(shared.options.with_index && column.name == "index");
          });
 }
 
+bool take_dense_batch(const Loader::Shared& shared, const Sampler::Epoch& epoch,
+                      Deal::Range positions, Batch& batch) try {
+  const double start = now();
+  std::vector<int64_t> rows(positions.size());
+  for (size_t i = 0; i < rows.size(); ++i)
+    rows[i] = epoch.draw(positions.begin + static_cast<int64_t>(i)).row;
+  const Dataset picked = shared.dataset.take(rows);
+  std::vector<ValueColumn> columns;
+  columns.reserve(picked.columns().size() + 1);
+  for (const Column& column : picked.columns()) columns.push_back(picked.values(column.name));
+  if (shared.options.with_index)
+    columns.push_back({"index", array_of<int64_t>(rows, DType::kInt64, {picked.size()}), {}});
+  batch.size = picked.size();
+  batch.columns = std::move(columns);
+  batch.times.ready = now();
+  batch.times.read = batch.times.ready - start;
+  return true;
+} catch (const std::exception&) {
+  return false;  // The samples will say what is wrong.
+}
+
 bool gather_dense_batch(Loader::Shared& shared, GroupAhead& groups, int64_t first, int64_t size,
                         Batch& batch) try {
-  struct Part {
-    std::shared_ptr<const GroupSpan> span;
-    int64_t index;
-    int64_t count;
-  };
   const double start = now();
-  std::vector<Part> parts;
+  std::vector<SpanPart> parts;
   for (int64_t index = first; index < first + size; index += parts.back().count) {
     // To hold two spans at once could take more than a `memory` that is given.
     if (index > first && shared.options.memory > 0) return false;
@@ -35,17 +117,11 @@ bool gather_dense_batch(Loader::Shared& shared, GroupAhead& groups, int64_t firs
   }
   const double fetched = now();
   std::vector<ValueColumn> columns;
-  for (const auto& [name, field, source] : shared.dataset.columns()) {
-    const size_t row_bytes = field.shape.elements() * size_of(field.dtype);
-    const std::shared_ptr<uint8_t> memory = shared.pool.acquire(row_bytes * size);
-    for (const auto& [span, index, count] : parts) {
-      if (!span->gather(index, count, columns.size(), field,
-                        memory.get() + (index - first) * row_bytes))
-        return false;
-    }
-    const ByteView bytes(memory.get(), row_bytes * size);
-    columns.push_back(
-        {name, {Value::Kind::kArray, field.dtype, field.shape.stacked(size), bytes, memory}, {}});
+  for (size_t number = 0; number < shared.dataset.columns().size(); ++number) {
+    std::optional<ValueColumn> column = stacked(shared, number, parts, size);
+    if (!column) column = listed(shared.dataset, number, parts);
+    if (!column) return false;
+    columns.push_back(*std::move(column));
   }
   if (shared.options.with_index) {
     const Value rows = Value::allocate(Value::Kind::kArray, DType::kInt64, {size});
@@ -54,7 +130,7 @@ bool gather_dense_batch(Loader::Shared& shared, GroupAhead& groups, int64_t firs
     }
     columns.push_back({"index", rows, {}});
   }
-  for (const Part& part : parts) groups.release(part.index, part.count);
+  for (const SpanPart& part : parts) groups.release(part.index, part.count);
   batch.size = size;
   batch.columns = std::move(columns);
   batch.times.ready = now();

@@ -182,9 +182,7 @@ void Scheduler::work() {
     worker->expect(expected, steps_.epoch);
 
     Slot& slot = *chunk->slot;
-    if (dense_ && supply &&
-        gather_dense_batch(*shared_, *supply->groups(), chunk->first_index, slot.positions.size(),
-                           slot.batch)) {
+    if (dense_ && chunk->fresh && make_dense_batch(*chunk, supply.get())) {
       supply.reset();
       slot.transform(*shared_, steps_);
       lock.lock();
@@ -213,6 +211,15 @@ void Scheduler::work() {
   }
   lock.unlock();
   shared_->return_worker(std::move(worker));
+}
+
+bool Scheduler::make_dense_batch(const Chunk& chunk, Supply* supply) const {
+  Slot& slot = *chunk.slot;
+  if (supply == nullptr)
+    return take_dense_batch(*shared_, steps_.epoch, slot.positions, slot.batch);
+  return supply->groups() != nullptr &&
+         gather_dense_batch(*shared_, *supply->groups(), chunk.first_index, slot.positions.size(),
+                            slot.batch);
 }
 
 void Scheduler::end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock) {

@@ -46,7 +46,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     }
   };
 
-  // All of these need the lock, apart from `work`.
+  // All of these need the lock, apart from `work` and `make_dense_batch`.
   void work();
   std::optional<Chunk> claim();
   void open_slot();
@@ -54,6 +54,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   [[nodiscard]] Deal::Range to_expect(const Chunk& chunk) const;
   void note_latency(std::optional<double> seconds);
   void call_worker();
+  [[nodiscard]] bool make_dense_batch(const Chunk& chunk, Supply* supply) const;
   void end_chunk(const Chunk& chunk, std::unique_lock<std::mutex>& lock);
   void end_batch(Slot& slot);
   void adapt(const Slot& slot);
@@ -61,7 +62,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   const std::shared_ptr<Loader::Shared> shared_;
   const Steps steps_;
-  const bool dense_;  // Whether each batch is one chunk, for `gather_dense_batch`.
+  const bool dense_;  // Whether each batch is one chunk, made column by column.
 
   std::mutex mutex_;
   std::condition_variable work_changed_;

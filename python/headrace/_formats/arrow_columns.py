@@ -27,12 +27,20 @@ class Leaf:
     def __post_init__(self) -> None:
         self.name = ".".join(self.path)
         self.native = self.field._to_native()
+        self._is_number = pa.types.is_integer(self.type) or pa.types.is_floating(self.type)
+        self._is_number &= isinstance(self.field, Tensor)
 
     def column(self, table: Any, rows: int) -> _native.Column:
         """From a table that may lack it, or have it in a narrower type."""
         array = _array_at(table, self.path)
         if array is None or pa.types.is_null(array.type):
             return _native.Column.of_list(self.name, self.native, [None] * rows)
+        if (
+            self._is_number and array.type == self.type and not array.null_count
+        ):  # Most, in a wide table.
+            return _native.Column.of_array(
+                self.name, self.native, np.require(array.to_numpy(), None, "A")
+            )
         if isinstance(self.field, Image) and pa.types.is_struct(array.type):
             data = array.flatten()[array.type.get_field_index("bytes")]
             if data.null_count > array.null_count:

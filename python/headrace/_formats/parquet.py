@@ -53,6 +53,12 @@ class _File:
         parts: list[Any]
         if self.file.remote:
             parts = self.file.read_many(list(ranges.items()))
+        elif len(ranges) > 100 and (
+            extent := max(map(sum, ranges.items())) - min(ranges)
+        ) < 2 * sum(ranges.values()):
+            first = min(ranges)
+            whole = self.file.read(first, extent)
+            parts = [whole[start - first : start - first + size] for start, size in ranges.items()]
         else:
             parts = [self.file.read(*each) for each in ranges.items()]
         source = StoreFile(self.file, dict(zip(ranges, parts, strict=True)))

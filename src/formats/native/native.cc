@@ -63,6 +63,37 @@ class StoredColumn final : public Source {
     return true;
   }
 
+  // It holds the last few pages, since to find one in the cache takes a lock.
+  [[nodiscard]] bool copy_rows(std::span<const int64_t> rows,
+                               std::span<uint8_t> out) const override {
+    const std::optional<size_t> row_bytes = dense_bytes(spec_.field);
+    if (!row_bytes || traits_.remote) return false;
+    struct Held {
+      int64_t first_slot = 0;
+      uint64_t rows = 0;
+      std::shared_ptr<const Bytes> bytes;
+    };
+    std::array<Held, 8> pages;
+    size_t loads = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const int64_t slot = version_->deletions.slot_of(rows[i]);
+      auto held = std::ranges::find_if(pages, [&](const Held& page) {
+        return static_cast<uint64_t>(slot - page.first_slot) < page.rows;
+      });
+      if (held == pages.end()) {
+        const Place place = find(rows[i]);
+        if (place.shard == nullptr) return false;
+        auto [entry, bytes] = (*place.shard)->page(column_, place.row);
+        if (!entry.dense) return false;
+        held = pages.begin() + loads++ % pages.size();
+        *held = {slot - place.row + entry.first_row, entry.rows, std::move(bytes)};
+      }
+      std::copy_n(held->bytes->data() + (slot - held->first_slot) * *row_bytes, *row_bytes,
+                  out.data() + i * *row_bytes);
+    }
+    return true;
+  }
+
   [[nodiscard]] Prepared prepare(int64_t row) const override {
     const Place place = find(row);
     return place.shard == nullptr ? Prepared{} : (*place.shard)->prepare(column_, place.row);

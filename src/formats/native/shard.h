@@ -48,6 +48,9 @@ class Shard {
   [[nodiscard]] Found cell(size_t column, int64_t row) const;
   // The page of a cell.
   [[nodiscard]] Source::Prepared prepare(size_t column, int64_t row) const;
+  // The page that holds a row, with its bytes.
+  [[nodiscard]] std::pair<const PageEntry&, std::shared_ptr<const Bytes>> page(size_t column,
+                                                                               int64_t row) const;
   // Fills `out` with the values of a dense column from `row` on, or returns false if one of them
   // lies in a page that is not dense.
   [[nodiscard]] bool copy_dense(size_t column, int64_t row, std::span<uint8_t> out) const;
@@ -59,8 +62,6 @@ class Shard {
   std::shared_ptr<const Bytes> load_page(PieceReader& reader, size_t column, const PageEntry& page,
                                          uint64_t key) const;
   [[nodiscard]] const Index& index() const;
-  [[nodiscard]] std::pair<const PageEntry&, std::shared_ptr<const Bytes>> page(size_t column,
-                                                                               int64_t row) const;
 
   std::shared_ptr<const Catalog> catalog_;
   std::shared_ptr<const Schema> schema_;

@@ -105,6 +105,12 @@ Field TextColumn::field(const Field* wanted, bool json) const {
   return json && (types & ~kText) != 0 ? Field::json() : Field::text();
 }
 
+TextColumnBuilder::TextColumnBuilder(const Field& field, char decimal, int64_t rows)
+    : field_(field), decimal_(decimal) {
+  data_->missing.reserve(rows);
+  if (fixed() && field.shape.size() == 0) data_->bytes.reserve(rows * size_of(field.dtype));
+}
+
 void TextColumnBuilder::pad_to(int64_t rows) {
   data_->missing.resize(rows, 1);
   data_->offsets.resize(fixed() ? 1 : rows + 1, data_->offsets.back());
@@ -122,7 +128,7 @@ void TextColumnBuilder::set(int64_t row, const TextCell& cell) {
   const bool numeric = field_.kind == Field::Kind::kTensor;
   if (cell.type == TextCell::kAbsent || (numeric && cell.type == TextCell::kBlank)) return;
   if (std::ssize(data_->missing) > row) fail_data("a row has '{}' twice", cell.name);
-  pad_to(row);
+  if (std::ssize(data_->missing) < row) pad_to(row);
   data_->missing.push_back(0);
   if (!numeric) {
     put_bytes(data_->bytes, bytes_of(field_.kind == Field::Kind::kJson ? cell.json : cell.text));

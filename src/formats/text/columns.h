@@ -34,7 +34,7 @@ struct TextColumn {
 // Gathers the values of one column in a group of rows.
 class TextColumnBuilder {
  public:
-  TextColumnBuilder(Field field, char decimal) : field_(std::move(field)), decimal_(decimal) {}
+  TextColumnBuilder(const Field& field, char decimal, int64_t rows);
 
   // Rows come in order, and those that get no cell are missing.
   void set(int64_t row, const TextCell& cell);

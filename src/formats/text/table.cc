@@ -27,10 +27,16 @@ struct Cut {
 // Finds columns by name. Most rows have theirs in one order.
 class ColumnNumbers {
  public:
-  size_t of(std::string_view name, size_t likely) {
+  // The count of columns, for an unknown name.
+  [[nodiscard]] size_t find(std::string_view name, size_t likely) const {
     if (likely < names_.size() && names_[likely] == name) return likely;
-    auto found = numbers_.find(name);
-    if (found != numbers_.end()) return found->second;
+    const auto found = numbers_.find(name);
+    return found != numbers_.end() ? found->second : names_.size();
+  }
+
+  // Adds an unknown name.
+  size_t of(std::string_view name, size_t likely) {
+    if (const size_t number = find(name, likely); number < names_.size()) return number;
     if (names_.size() == kMaxColumns) fail_data("there are over {} columns", kMaxColumns);
     names_.push_back(numbers_.emplace(name, names_.size()).first->first);
     return names_.size() - 1;
@@ -143,6 +149,7 @@ struct TextFiles {
   std::vector<Group> groups = {};
   std::vector<int64_t> starts = {0};
   std::vector<Column> columns = {};  // Without their sources.
+  ColumnNumbers numbers = {};
 
   void add_groups(const std::vector<Cut>& cuts) {
     for (size_t first = 0, last = 1; last < cuts.size(); ++last) {
@@ -160,10 +167,9 @@ struct TextFiles {
   // The rows of the groups from `first` to `end`.
   [[nodiscard]] std::vector<SourcePtr> parse(size_t first, size_t end,
                                              std::span<const size_t> wanted) const {
-    ColumnNumbers numbers;
-    for (const Column& column : columns) numbers.of(column.name, SIZE_MAX);
     std::vector<std::optional<TextColumnBuilder>> builders(columns.size());
-    for (const size_t i : wanted) builders[i].emplace(columns[i].field, decimal);
+    for (const size_t i : wanted)
+      builders[i].emplace(columns[i].field, decimal, starts[end] - starts[first]);
     Scratch<uint8_t> room;
     std::vector<TextCell> cells;
     int64_t row = 0;
@@ -176,7 +182,7 @@ struct TextFiles {
         cells.clear();
         text.remove_prefix(parser->parse(text, true, cells));
         for (size_t i = 0; i < cells.size(); ++i) {
-          const size_t number = numbers.of(cells[i].name, i);
+          const size_t number = numbers.find(cells[i].name, i);
           if (number >= builders.size()) continue;
           if (auto& builder = builders[number]) builder->set(row, cells[i]);
         }
@@ -211,9 +217,15 @@ class TextGroups final : public GroupTable {
 }  // namespace
 
 size_t line_length(std::string_view text, bool at_end) {
-  const auto end = static_cast<size_t>(
-      std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }) -
-      text.begin());
+  // A stretch at a time, so that a file with one kind of end is not searched to its end for the
+  // other.
+  constexpr size_t kStretch = 512;
+  size_t end = 0;
+  for (size_t passed = kStretch; passed == kStretch; end += passed) {
+    std::string_view stretch = text.substr(end, kStretch);
+    stretch = stretch.substr(0, stretch.find('\n'));
+    passed = std::min(stretch.find('\r'), stretch.size());
+  }
   if (end + 1 >= text.size() && !text.substr(end).starts_with('\n'))
     return at_end ? text.size() : 0;
   return end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
@@ -273,6 +285,7 @@ Dataset open_text_table(Input input, const OpenOptions& options, TextSyntax synt
     const Field field = column.field(wanted == options.schema.end() ? nullptr : &wanted->second,
                                      input.format == "jsonl");
     files.columns.push_back({column.name, field, nullptr});
+    files.numbers.of(column.name, SIZE_MAX);
     layout.row_bytes.push_back(
         sizeof(int64_t) + (field.dense() && field.shape.size() == 0 ? 0 : column.bytes / rows));
   }

@@ -17,6 +17,7 @@ from stores import CORES
 from works import Work
 
 MODEL_STEPS = 4
+MAX_SECONDS = 2  # After the first batch. A longer cell is cut off, which flatters its total.
 
 
 class Model:
@@ -34,7 +35,7 @@ class Model:
 
 
 def measure(store: Any, url: str, cell: dict[str, Any], model: Model | None) -> list[float]:
-    """Images/s after the first batch, the seconds before it, and those of the whole."""
+    """Images/s after the first batch, the seconds before it, those of the whole, and the images."""
     work = Work(**cell["work"])
     sizes, ends, start_up, start = [], [], 0.0, time.perf_counter()
     for images in store.stream(url, work, **cell["setting"]):
@@ -44,11 +45,13 @@ def measure(store: Any, url: str, cell: dict[str, Any], model: Model | None) -> 
         if model:
             model.step(images)
         ends.append(time.perf_counter() - start)
-        if model and sum(sizes) >= MODEL_STEPS * work.batch_size:
+        if ends[-1] - ends[0] > MAX_SECONDS or (
+            model and sum(sizes) >= MODEL_STEPS * work.batch_size
+        ):
             break
     else:  # Some loaders drop the last batch.
         assert 0 <= cell["rows"] - sum(sizes) < work.batch_size, (sum(sizes), cell["rows"])
-    return [float(np.sum(sizes[1:]) / (ends[-1] - ends[0])), start_up, ends[-1]]
+    return [float(np.sum(sizes[1:]) / (ends[-1] - ends[0])), start_up, ends[-1], sum(sizes)]
 
 
 def main(module: str, url: str, cells: str, packages: str) -> None:

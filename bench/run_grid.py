@@ -76,7 +76,10 @@ def described(cell: Cell, source: Path, setting: dict[str, Any]) -> dict[str, An
 def measure(data: str, bucket: Any, options: argparse.Namespace) -> Iterator[tuple[Cell, str, Any]]:
     source = source_of(data, options)
     loose = bucket.copy(source, data)
-    axes = options.model, (0, 1), options.batch_sizes, options.workers
+    axes = [
+        *itertools.product([0], (0, 1), options.batch_sizes, options.workers),
+        *itertools.product([1], (0, 1), options.model_batch_sizes, options.model_workers),
+    ]
     for name, (module, environment, writing) in LOADERS.items():
         if options.only and module not in options.only:
             continue
@@ -92,7 +95,7 @@ def measure(data: str, bucket: Any, options: argparse.Namespace) -> Iterator[tup
                     places["S3"] = bucket.copy(f"{copy}/out", f"{data}-{module}")
             setting = {"original": str(source)} if module in ("pytorch", "dali") else {}
             for place, url in places.items():
-                cells = [Cell(data, place, *values) for values in itertools.product(*axes)]
+                cells = [Cell(data, place, *values) for values in axes]
                 given = json.dumps([described(cell, source, setting) for cell in cells])
                 arguments = [module, url, given, packages]
                 try:
@@ -112,8 +115,8 @@ def summarize(results: Results) -> None:
         for ours in (name for name in runs if "Headrace" in name):
             fits = [n for n in runs if LOADERS[n][2] is None or LOADERS[ours][2] is not None]
             if peers := [runs[name] for name in fits if "Headrace" not in name]:
-                rates, start_ups, totals = zip(*peers, strict=True)
-                rate, start_up, total = runs[ours]
+                rates, start_ups, totals, _ = zip(*peers, strict=True)
+                rate, start_up, total, _ = runs[ours]
                 ratios[(*cell[:3], ours)].append(
                     (rate / max(rates), min(start_ups) / start_up, min(totals) / total)
                 )
@@ -126,7 +129,15 @@ def summarize(results: Results) -> None:
 
 
 def main() -> None:
-    options = parse_options(__doc__, DATA, batch_sizes=[16, 64], workers=[1, CORES], model=[0, 1])
+    sizes, counts = [16, 64], [1, CORES]
+    options = parse_options(
+        __doc__,
+        DATA,
+        batch_sizes=sizes,
+        workers=counts,
+        model_batch_sizes=sizes,
+        model_workers=counts,
+    )
     stay_on_loopback()
     results: Results = collections.defaultdict(dict)
     with (
@@ -135,7 +146,9 @@ def main() -> None:
     ):
         os.environ["AWS_ENDPOINT_URL"] = endpoint
         table = csv.writer(file)
-        table.writerow([*Cell._fields, "loader", "images_per_second", "start_up", "total"])
+        table.writerow(
+            [*Cell._fields, "loader", "images_per_second", "start_up", "total", "images"]
+        )
         for data in options.works:
             if data == "coco" and options.coco is None:
                 print("coco: left out, since --coco is not given")

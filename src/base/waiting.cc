@@ -39,6 +39,8 @@ Turns& turns_of(uint64_t key) {
 
 void set_interrupt_check(InterruptCheck check) { host_check = check; }
 
+bool is_worker_thread() { return stop_flag != nullptr; }
+
 StopScope::StopScope(const std::atomic<bool>& stopped)
     : outer_(std::exchange(stop_flag, &stopped)) {}
 

@@ -30,6 +30,9 @@ class StopScope {
   const std::atomic<bool>* outer_;
 };
 
+// Whether this is one of several threads that the library has set to work, by its StopScope.
+bool is_worker_thread();
+
 // While it exists, the waits of its thread throw Stopped after some time, and for no other reason.
 class Deadline {
  public:

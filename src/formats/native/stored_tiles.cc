@@ -1,6 +1,10 @@
 #include "formats/native/stored_tiles.h"
 
 #include <algorithm>
+#include <future>
+
+#include "base/machine.h"
+#include "base/waiting.h"
 
 namespace headrace::native {
 namespace {
@@ -15,7 +19,26 @@ class StoredTiles final : public Tiles {
         compression_(column.compression),
         fetched_(fetched) {}
 
+  // A caller that reads by itself leaves other cores idle, so one of them takes the lower half.
   void read(const Box& box, uint8_t* out, size_t stride) const override {
+    constexpr size_t kWorthAThread = size_t{2} << 20;
+    static const bool has_cores = usable_cores() > 1;
+    const int middle =
+        (box.y + (box.height + cell_.tile.height) / 2) / cell_.tile.height * cell_.tile.height;
+    if (box.size().pixels() * item_bytes() < kWorthAThread || middle <= box.y ||
+        middle >= box.bottom() || is_worker_thread() || shard_->store().remote() || !has_cores) {
+      return read_alone(box, out, stride);
+    }
+    std::future<void> lower = std::async([&] {
+      read_alone({box.x, middle, box.width, box.bottom() - middle}, out + (middle - box.y) * stride,
+                 stride);
+    });
+    read_alone({box.x, box.y, box.width, middle - box.y}, out, stride);
+    lower.get();
+  }
+
+ private:
+  void read_alone(const Box& box, uint8_t* out, size_t stride) const {
     const auto [width, height] = cell_.tile;
     const size_t item = item_bytes();
     PieceReader reader(shard_->store(), shard_->path());
@@ -40,7 +63,6 @@ class StoredTiles final : public Tiles {
     }
   }
 
- private:
   std::shared_ptr<const Shard> shard_;
   Shard::Found cell_;
   Compression compression_;

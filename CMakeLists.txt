@@ -5,7 +5,7 @@ option(HEADRACE_PYTHON "Build the Python module" OFF)
 option(HEADRACE_TESTS "Build the C++ tests" OFF)
 option(HEADRACE_FUZZ "Build the fuzzers (Clang only)" OFF)
 option(HEADRACE_WERROR "Treat warnings as errors" OFF)
-option(HEADRACE_UNITY "Compile each folder as one file, which shortens a clean build" OFF)
+option(HEADRACE_UNITY "Compile many sources as one file, which shortens a clean build" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)

@@ -19,8 +19,8 @@ LIBRARIES := libfmt-dev libhwy-dev libjpeg-dev liblz4-dev libpng-dev libwebp-dev
   libzstd-dev libcurl4-openssl-dev libssl-dev libpugixml-dev libisal-dev libprotozero-dev \
   libsimdjson-dev zlib1g-dev
 BUILD_PACKAGES := g++ cmake ninja-build pkgconf python3-dev python3-venv $(LIBRARIES)
-TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19 chromium openjdk-17-jre-headless
-LINT_PACKAGES := clang-format-19 clang-tidy-19
+TEST_PACKAGES := libgtest-dev clang-19 libclang-rt-19-dev llvm-19 chromium openjdk-17-jre-headless \
+  clang-format-19 clang-tidy-19
 
 CXX_FOLDERS := include src bindings tests fuzz examples bench
 CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cc' -o -name '*.h')
@@ -37,7 +37,8 @@ export AWS_EC2_METADATA_DISABLED := true
 export DATA PHOTOS COCO
 
 .PHONY: demo test lint format fuzz bench build-tools test-tools test-build address-build \
-  test-packages test-cpp test-python test-address test-threads minio wheel test-wheel test-arm
+  threads-build test-packages test-cpp test-python test-address test-threads minio wheel \
+  test-wheel test-arm
 .NOTPARALLEL:
 
 build-tools:
@@ -75,7 +76,7 @@ minio:
 test-python: export PYTHONDONTWRITEBYTECODE :=
 test-python: export PYTHONPYCACHEPREFIX := $(CURDIR)/build/pycache
 test-python: test-build minio
-	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "not alone"
+	$(BIN)/pytest -q -n $$(($(JOBS) + 1)) --dist worksteal -m "not alone"
 	$(BIN)/pytest -q -m alone
 
 address-build: test-packages
@@ -87,10 +88,12 @@ test-address: address-build
 	ctest --test-dir build/address --output-on-failure -j $(JOBS)
 
 # One SIMD target is enough to find a race.
-test-threads: test-packages
+threads-build: test-packages
 	cmake -S . -B build/threads $(CLANG_BUILD) -DHEADRACE_SANITIZE=thread \
 	  -DCMAKE_CXX_FLAGS='$(SANITIZE_FLAGS) -DHWY_COMPILE_ONLY_STATIC'
 	ninja -C build/threads -j $(JOBS) --quiet
+
+test-threads: threads-build
 	ctest --test-dir build/threads --output-on-failure -j $(JOBS) \
 	  -R 'Loader|DiskCache|Writer|ReadAhead|Pipeline|Ingest'
 
@@ -117,7 +120,6 @@ fuzz: address-build
 	  -malloc_limit_mb=4096 build/formats-corpus fuzz/seeds
 
 lint: test-build
-	@scripts/install_debian_packages.sh $(LINT_PACKAGES)
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -127,7 +129,6 @@ lint: test-build
 	scripts/tidy.sh build/release
 
 format: test-build
-	@scripts/install_debian_packages.sh $(LINT_PACKAGES)
 	@clang-format-19 -i $(CXX_FILES)
 	$(BIN)/ruff format .
 	$(BIN)/python scripts/write_references.py

@@ -1,5 +1,5 @@
-# Under HEADRACE_UNITY, compiles the sources of each folder as one file. Most of the time of a
-# build, and of clang-tidy, goes to headers that all of them include.
+# Under HEADRACE_UNITY, compiles a target as one file, and the library as three. Most of the time
+# of a build, and of clang-tidy, goes to headers that all sources include.
 function(headrace_unity target)
   if(NOT HEADRACE_UNITY)
     return()
@@ -9,8 +9,13 @@ function(headrace_unity target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE path)
+    set(group ${target})
+    if(path MATCHES "^src/(formats|writer)/")
+      set(group formats)
+    elseif(path MATCHES "^src/(codec|render|transform|loader)/")
+      set(group loader)
+    endif()
     if(NOT includes_itself)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}_all")
     elseif(HEADRACE_SANITIZE)  # Highway needs it, whatever the rest of a sanitized build gets.

@@ -53,7 +53,7 @@ def kept_batches(work: Work, rows: Any, worker: int, workers: int) -> list[list[
 
 def training_batch(work: Work, samples: Samples) -> tuple[Any, Any] | None:
     transform = torchvision_recipes.to_uint8(work, "torchvision")
-    kept = [(transform(data), int(label)) for data, label in samples if work.keeps(label)]
+    kept = [(transform(data), int(label)) for data, label in samples if work.keeps(int(label))]
     return torchvision_recipes.collate(kept) if kept else None
 
 
@@ -73,7 +73,7 @@ class TrainingShares(IterableDataset):
 
     def __iter__(self) -> Iterator[Any]:
         share = self.share(get_worker_info().id, get_worker_info().num_workers)
-        samples = (sample for sample in share if self.work.keeps(sample[1]))
+        samples = (sample for sample in share if self.work.keeps(int(sample[1])))
         while batch := list(islice(samples, self.work.batch_size)):
             yield training_batch(self.work, batch)
 

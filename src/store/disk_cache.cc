@@ -20,7 +20,7 @@ struct Slot {
   uint16_t size;    // 0 for a free slot.
   uint16_t tag;
 };
-using Bucket = std::array<Slot, 32>;
+using SlotBucket = std::array<Slot, 32>;
 
 // A large value is cut into several records.
 struct RecordHead {
@@ -121,7 +121,7 @@ class DiskCache final : public Cache {
 
   // A free one, or else one whose record is gone, or else any.
   size_t slot_for(const Hash128& key) {
-    const Bucket bucket = read_bucket(key);
+    const SlotBucket bucket = read_bucket(key);
     auto found = std::ranges::find(bucket, 0, &Slot::size);
     if (found != bucket.end()) return found - bucket.begin();
     found = std::ranges::find_if(bucket, [&](const Slot& slot) {
@@ -133,11 +133,12 @@ class DiskCache final : public Cache {
   }
 
   uint64_t bucket_offset(const Hash128& key) {
-    return file().index_start() + key.low % (file().index_size() / sizeof(Bucket)) * sizeof(Bucket);
+    return file().index_start() +
+           key.low % (file().index_size() / sizeof(SlotBucket)) * sizeof(SlotBucket);
   }
 
-  Bucket read_bucket(const Hash128& key) {
-    Bucket bucket{};
+  SlotBucket read_bucket(const Hash128& key) {
+    SlotBucket bucket{};
     file().read(bucket.data(), sizeof bucket, bucket_offset(key));
     return bucket;
   }

@@ -21,7 +21,7 @@ File open_to_read(const std::string& path) {
 
 // The high half also follows the time of change, which no program can set back. A read compares
 // only the low half, since a new link or a new mode changes that time too.
-uint64_t stamp_of(const struct stat& status) {
+uint64_t stamp_of_file(const struct stat& status) {
   const auto key = [&](const timespec& time) {
     return make_key({status.st_ino, static_cast<uint64_t>(status.st_size),
                      static_cast<uint64_t>(time.tv_sec), static_cast<uint64_t>(time.tv_nsec)});
@@ -34,7 +34,7 @@ void read_extent(const Extent& extent, Scratch<uint8_t>& out) {
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) fail_system("open", extent.path);
   if (!S_ISREG(status.st_mode)) fail_data("not a regular file");
-  if (extent.stamp != 0 && static_cast<uint32_t>(extent.stamp ^ stamp_of(status)) != 0) {
+  if (extent.stamp != 0 && static_cast<uint32_t>(extent.stamp ^ stamp_of_file(status)) != 0) {
     throw StoreError(
         ErrorKind::kIo,
         fmt::format("cannot read {}: it has changed since it was opened; open the data set again",
@@ -113,7 +113,7 @@ class FileStore final : public Store {
   [[nodiscard]] Status status(const std::string& path) const override {
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) fail_system("open", path);
-    return {static_cast<uint64_t>(status.st_size), stamp_of(status)};
+    return {static_cast<uint64_t>(status.st_size), stamp_of_file(status)};
   }
 
   [[nodiscard]] std::unique_ptr<Upload> upload(const std::string& path,

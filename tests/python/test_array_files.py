@@ -178,3 +178,7 @@ def test_idx_files_of_two_data_sets_are_an_error(tmp_path):
         )
     with pytest.raises(hr.Error, match="several data sets"):
         hr.open(tmp_path, split="train")
+    (tmp_path / "fashion/train-images-idx3-ubyte").rename(
+        tmp_path / "fashion/t10k-images-idx3-ubyte"
+    )
+    assert len(hr.open(tmp_path, split="test")) == 2

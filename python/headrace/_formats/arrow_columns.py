@@ -35,12 +35,10 @@ class Leaf:
         array = _array_at(table, self.path)
         if array is None or pa.types.is_null(array.type):
             return _native.Column.of_list(self.name, self.native, [None] * rows)
-        if (
-            self._is_number and array.type == self.type and not array.null_count
-        ):  # Most, in a wide table.
-            return _native.Column.of_array(
-                self.name, self.native, np.require(array.to_numpy(), None, "A")
-            )
+        # A short cut for most columns of a wide table.
+        if self._is_number and array.type == self.type and not array.null_count:
+            numbers = np.require(array.to_numpy(), None, "A")
+            return _native.Column.of_array(self.name, self.native, numbers)
         if isinstance(self.field, Image) and pa.types.is_struct(array.type):
             data = array.flatten()[array.type.get_field_index("bytes")]
             if data.null_count > array.null_count:

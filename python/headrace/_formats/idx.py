@@ -37,15 +37,14 @@ def columns(
     input: _native.Input, options: _native.OpenOptions, split: str | None = None
 ) -> list[_native.Column]:
     files = [file for file in input.files if "labels" not in name_of(file)]
-    # A file may lie beside its own .gz.
-    kept = {file.path.removesuffix(".gz") for file in files or input.files}
-    if len(kept) > 1 and (not files or len({path.rpartition("/")[0] for path in kept}) > 1):
+    by_split = {re.split(r".images", name_of(f))[0].replace("t10k", "test"): f for f in files}
+    distinct = {file.path.removesuffix(".gz") for file in files or input.files}
+    if len(distinct) > max(len(by_split), 1):
         raise ArgumentError(
-            f"{' and '.join(sorted(kept))} are of several data sets; open each and concat them"
+            f"{' and '.join(sorted(distinct))} are of several data sets; open each and concat them"
         )
     if not files:
         return [make_column("label", _array_in(input.files[0]).astype(np.int64))]
-    by_split = {re.split(r".images", name_of(f))[0].replace("t10k", "test"): f for f in files}
     if split is not None and split not in by_split:
         raise NotFoundError(f"there is no split {split!r}; there are {', '.join(by_split)}")
     if split is None and len(by_split) > 1:

@@ -50,19 +50,17 @@ class _File:
         ):
             raise DataError(f"{self.file.path} is damaged: row group {number} lies outside it")
         check_inflation(self.file.path, sum(ranges.values()), plain)
+        first, end = min(ranges), max(map(sum, ranges.items()))
         parts: list[Any]
         if self.file.remote:
             parts = self.file.read_many(list(ranges.items()))
-        elif len(ranges) > 100 and (
-            extent := max(map(sum, ranges.items())) - min(ranges)
-        ) < 2 * sum(ranges.values()):
-            first = min(ranges)
-            whole = self.file.read(first, extent)
+        elif len(ranges) > 100 and end - first < 2 * sum(ranges.values()):  # A wide table.
+            whole = self.file.read(first, end - first)
             parts = [whole[start - first : start - first + size] for start, size in ranges.items()]
         else:
             parts = [self.file.read(*each) for each in ranges.items()]
         source = StoreFile(self.file, dict(zip(ranges, parts, strict=True)))
-        with blaming(self.file.path, min(ranges)):
+        with blaming(self.file.path, first):
             options = {"pre_buffer": False, "page_checksum_verification": True}
             reader = pq.ParquetFile(source, metadata=self.metadata, **options).reader
             return reader.read_row_group(number, column_indices=chunks, use_threads=False)

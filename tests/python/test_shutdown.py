@@ -83,7 +83,9 @@ PROGRAM = """
         time.sleep(nap if slow.calls > 8 else 0)
         return image
     transform = [hr.transforms.RandomResizedCrop(64), *([slow] if nap else [])]
-    loader = hr.Loader(hr.open(folder), 4, epoch_size=10**9, transform=transform, workers=workers)
+    # With several threads, later samples can overtake the first batch and stick before it is made.
+    options = {"workers": workers, "threads": 1 if nap > 1 else None}
+    loader = hr.Loader(hr.open(folder), 4, epoch_size=10**9, transform=transform, **options)
     batches = iter(loader)
     next(batches)
     print("running", flush=True)

@@ -24,4 +24,4 @@ cmake -S . -B "$work/build" -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Lin
   -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath-link,$root/usr/lib/aarch64-linux-gnu:$root/lib/aarch64-linux-gnu" \
   -DHEADRACE_TESTS=ON -DHEADRACE_UNITY=ON
 ninja -C "$work/build" -j "$(nproc)" --quiet
-ctest --test-dir "$work/build" --output-on-failure -j "$(nproc)" -R '^(Jpeg|Render|Pipeline)'
+ctest --test-dir "$work/build" --output-on-failure -j "$(nproc)" -R '^(Jpeg|Png|Render|Pipeline)'

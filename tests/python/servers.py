@@ -16,6 +16,7 @@ import threading
 import time
 import types
 import urllib.request
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -98,6 +99,11 @@ class Server(http.server.ThreadingHTTPServer):
         self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.server_port}"
         self.requests = []
         self.ended = threading.Event()
+        self.connections = weakref.WeakSet()
+
+    def process_request(self, request, address):
+        self.connections.add(request)
+        super().process_request(request, address)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -107,6 +113,9 @@ class Server(http.server.ThreadingHTTPServer):
         self.ended.set()
         self.shutdown()
         self.server_close()
+        for connection in list(self.connections):  # Clients keep them, and each has a thread here.
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
     def handle_error(self, request, address):
         """Clients hang up, and so do the planted faults."""

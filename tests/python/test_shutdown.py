@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pictures import picture
-from running import python_command
+from running import python_command, run
 
 import headrace as hr
 from headrace import transforms as T
@@ -38,7 +38,15 @@ def resources():
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("ending", ["end", "break", "exception", "drop"])
-def test_nothing_is_left(images, kind, ending):
+def test_nothing_is_left(folder, kind, ending):
+    """In a process of its own, since what other tests leave opens and closes files at any time."""
+    code = f"import sys, {__name__}; {__name__}.check_nothing_is_left(*sys.argv[1:])"
+    run(python_command(code, folder, kind, ending), cwd=Path(__file__).parent)
+
+
+def check_nothing_is_left(folder, kind, ending):
+    images = hr.open(folder)
+    list(hr.Loader(images, 4, **KINDS[kind]))  # Python keeps what its first workers needed.
     gc.collect()
     before = resources()
     loader = hr.Loader(images, 4, threads=3, **KINDS[kind])
@@ -56,9 +64,9 @@ def test_nothing_is_left(images, kind, ending):
                     raise KeyError
         except KeyError:
             pass
-    assert resources()[:3] == before[:3]
+    assert resources()[:3] == before[:3], (resources(), before)
     del loader
-    assert resources() == before
+    assert resources() == before, (resources(), before)
 
 
 def test_idle_threads_use_no_cpu(images):

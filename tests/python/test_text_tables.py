@@ -53,7 +53,7 @@ def delimited(sign):
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("\nBo", "\nname,count,price,note\nBo"),
         CLEAN.replace("3,", '"3",').replace("name", '"name"'),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),  # The bytes name the test, alike in each process.
     ],
 )
 def test_a_table_as_people_save_it(read, text):

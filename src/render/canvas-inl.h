@@ -127,6 +127,16 @@ class RowWriter {
     }
   }
 
+  // A hint that a row will soon be written.
+  HWY_INLINE void expect(int y) const {
+    const int planes = interleaves_ ? 1 : canvas_.channels;
+    const size_t bytes = width_ * value_size_ * (canvas_.channels / planes);
+    for (int c = 0; c < planes; ++c) {
+      const uint8_t* row = origin_ + y * row_stride_ + c * plane_stride_;
+      for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(row + i, 1);
+    }
+  }
+
  private:
   static constexpr size_t kPeriod = 12;  // A multiple of every number of channels.
   static constexpr int kPiece = 256;     // Pixels that are interleaved at a time.

@@ -97,6 +97,9 @@ void copy_all_rows(RowReader& reader, const Target& target, bool mirror_x, bool 
   const size_t plane_stride = rows.stride();
   for (int y = 0; y < height; y += strip) {
     const int count = std::min(strip, height - y);
+    // The CPU does not foresee rows that are written from the last to the first.
+    if (mirror_y && strip == 1 && y + 2 < height && target.canvas->dtype == DType::kUint8)
+      writer.expect(height - 3 - y);
     reader.read_rows(rows[0], rows.row_stride(), count);
     const uint8_t* from = rows.start(0);
     uint8_t* to = rows.start(strip) + width - kBytes;

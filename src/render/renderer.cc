@@ -183,9 +183,9 @@ void Renderer::draw_stored(RowReader& reader, const Axis& x, const Axis& y,
   resampler_.run(reader, x_first ? x : kept, x_first ? kept : y, pass.interpolation,
                  whole(halfway));
   halfway_reader_.open({halfway.data, whole(halfway).box, target.planes});
-  resampler_.run(halfway_reader_, x_first ? ImagePlan::Axis::picking(0, x.size) : second,
-                 x_first ? second : ImagePlan::Axis::picking(0, y.size), pass.interpolation,
-                 target);
+  second_resampler_.run(halfway_reader_, x_first ? ImagePlan::Axis::picking(0, x.size) : second,
+                        x_first ? second : ImagePlan::Axis::picking(0, y.size), pass.interpolation,
+                        target);
 }
 
 }  // namespace headrace

@@ -47,6 +47,7 @@ class Renderer {
                    const Target& target);
 
   Resampler resampler_;
+  Resampler second_resampler_;  // Each keeps its filters for the next image.
   WidePass wide_pass_;
   Filter second_filter_;
   RowBuffer rows_;

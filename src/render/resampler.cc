@@ -22,6 +22,9 @@ using State = Resampler::State;
 constexpr int kLanes = kBytes / 4;
 constexpr int kLineBits = 6;
 
+// Whether the taps of one output are a vector of two blocks, which takes half as many loads.
+constexpr bool fills_vector(int pairs) { return kLanes == 8 && pairs == 8; }
+
 // Says for each vector where its window starts, unless its outputs do not fit one.
 bool place_windows(State& state) {
   const Filter& filter = state.x;
@@ -59,6 +62,10 @@ void lay_out_filter(State& state) {
     } else {
       // Each 128-bit block makes four outputs, which take one of four vectors each.
       indices[i] = filter.first(i);
+      if (fills_vector(state.pairs)) {
+        std::copy_n(filter.weights(i), filter.taps(i), to + lane * 2 * kLanes);
+        continue;
+      }
       to += lane % 4 * 2 * kLanes + lane / 4 * 8;
       for (int t = 0; t < filter.taps(i); ++t)
         to[t / 8 * 8 * kLanes + t % 8] = filter.weights(i)[t];
@@ -157,6 +164,19 @@ HWY_INLINE void shrink_horizontally(const State& state, size_t line_stride, Plan
       for (int i = 0; i < 2; ++i) {
         for (I32s& sum : sums[i]) sum = hn::Zero(kI32);
         const int vector = 2 * half + i;
+        if constexpr (fills_vector(kPairs)) {
+          for (int c = 0; c < kPlanes; ++c) {
+            const auto products = [&](int lane) HWY_ATTR {
+              return multiply_pairs(hn::LoadU(kI16, lines + c * line_stride + firsts[x + lane]),
+                                    hn::Load(kI16, weights + lane * taps));
+            };
+            const I32s low = products(vector);
+            const I32s high = products(vector + 4);
+            sums[i][c] = hn::Add(hn::ConcatUpperLower(kI32, high, low),
+                                 hn::ConcatLowerUpper(kI32, high, low));
+          }
+          continue;
+        }
         for (int t = 0; t < taps; t += 8) {
           const I16s eight = hn::Load(kI16, weights + (t + 2 * vector) * kLanes);
           for (int c = 0; c < kPlanes; ++c) {

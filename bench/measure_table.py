@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import itertools
 import json
 import os
 import sys
@@ -12,6 +13,8 @@ from typing import Any
 
 MIN_SECONDS = 3
 MAX_SECONDS = 8  # Longer epochs are cut off.
+MODULES = {"packed": "headrace", "anew": "headrace", "streaming": "datasets"}
+_EPOCHS = itertools.count()
 
 
 def _format_of(folder: str) -> str:
@@ -33,10 +36,32 @@ def datasets(folder: str, batch_size: int) -> Iterator[Any]:
         yield [column.to_numpy() for column in batch.columns][-1]
 
 
-def headrace(folder: str, batch_size: int) -> Iterator[Any]:
+def streaming(folder: str, batch_size: int) -> Iterator[Any]:
+    """`datasets` in place, with its usual buffer."""
+    from datasets import load_dataset
+
+    table = load_dataset(_format_of(folder), data_dir=folder, split="train", streaming=True)
+    for batch in table.with_format("arrow").shuffle().iter(batch_size):
+        yield [column.to_numpy() for column in batch.columns][-1]
+
+
+@functools.cache
+def _loader(folder: str, batch_size: int) -> Any:
     import headrace as hr
 
-    return (batch["label"] for batch in hr.Loader(hr.open(folder), batch_size, shuffle=True))
+    return hr.Loader(hr.open(folder), batch_size, shuffle=True)
+
+
+def headrace(folder: str, batch_size: int) -> Iterator[Any]:
+    loader = _loader(folder, batch_size)
+    loader.set_epoch(next(_EPOCHS))
+    return (batch["label"] for batch in loader)
+
+
+def anew(folder: str, batch_size: int) -> Iterator[Any]:
+    """Headrace with nothing kept from earlier epochs, as for a table that is too large for that."""
+    _loader.cache_clear()
+    return headrace(folder, batch_size)
 
 
 def packed(folder: str, batch_size: int) -> Iterator[Any]:
@@ -77,7 +102,7 @@ def main(name: str, folder: str, batch_size: str) -> None:
         return rows
 
     sys.path.remove(os.path.dirname(__file__))  # Ours is not the `datasets` that is meant.
-    importlib.import_module("headrace" if name == "packed" else name)
+    importlib.import_module(MODULES.get(name, name))
     start = time.perf_counter()
     next(globals()[name](folder, int(batch_size)))
     first = time.perf_counter() - start

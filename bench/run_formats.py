@@ -41,9 +41,10 @@ def compare_tables(work: str, options: argparse.Namespace) -> None:
     folder = format_data.numbers(options.data) if numbers else format_data.table(work, options.data)
     for batch_size in batch_sizes:
         print(f"\n{work} in batches of {batch_size:,}: rows/s, and start-up")
-        for name in ("headrace", "packed", "pyarrow", peer):
+        peers = [peer, "streaming"] if peer == "datasets" else [peer]
+        for name in ("headrace", "anew", "packed", "pyarrow", *peers):
             if not options.only or name in options.only:
-                python = options.peers / peer / "bin/python" if name == peer else sys.executable
+                python = options.peers / peer / "bin/python" if name in peers else sys.executable
                 arguments = [name, folder, str(batch_size)]
                 figures = run_script(Path(python), "measure_table.py", arguments, options.data)
                 print("  {:12}{:14,.0f}{:8.2f} s".format(name, *figures.values()), flush=True)

@@ -30,6 +30,7 @@ DATA = {
 LOADERS: dict[str, tuple[str, str, dict[str, Any] | None]] = {
     "Headrace, files": ("headrace", "torch", None),
     "Headrace, packed": ("headrace", "torch", {}),
+    "Headrace, as JPEG": ("headrace", "torch", {"quality": 90}),  # As FFCV stores them.
     "PyTorch": ("pytorch", "stores", None),
     "DALI": ("dali", "dali", None),
     "FFCV": ("ffcv", "ffcv", {}),
@@ -92,7 +93,7 @@ def measure(data: str, bucket: Any, options: argparse.Namespace) -> Iterator[tup
                 run_script(writer, "measure_remote.py", arguments, options.data)
                 places = {"disk": f"{copy}/out"}
                 if module != "ffcv":  # It reads from a disk alone.
-                    places["S3"] = bucket.copy(f"{copy}/out", f"{data}-{module}")
+                    places["S3"] = bucket.copy(f"{copy}/out", f"{data}-{Path(copy).name}")
             setting = {"original": str(source)} if module in ("pytorch", "dali") else {}
             for place, url in places.items():
                 cells = [Cell(data, place, *values) for values in axes]
@@ -125,7 +126,7 @@ def summarize(results: Results) -> None:
         listed = "".join(
             f"{statistics.median(c):7.1f} ({min(c):.1f})" for c in zip(*cells, strict=True)
         )
-        print(f"  {data:6}{place:5}{'ResNet-18' if model else '':10}{ours:17}{listed}")
+        print(f"  {data:6}{place:5}{'ResNet-18' if model else '':10}{ours:18}{listed}")
 
 
 def main() -> None:

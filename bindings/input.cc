@@ -40,6 +40,10 @@ void bind_files(nb::module_& module) {
   nb::class_<InputFile>(module, "InputFile")
       .def_ro("path", &InputFile::path)
       .def_prop_ro("root", [](const InputFile& self) { return self.location.path(); })
+      .def(
+          "newest_version",
+          [](const InputFile& self) { return newest_version(self.location.at(self.path)); },
+          ReleaseGil())
       .def_prop_ro("size", [](const InputFile& self) { return self.status.size; })
       .def_prop_ro("remote", [](const InputFile& self) { return self.store().remote(); })
       .def_prop_ro("store", [](const InputFile& self) { return self.location.pinned_store(); })

@@ -263,6 +263,7 @@ void bind_loader(nb::module_& module) {
       .def_ro("field", &TargetColumn::field)
       .def_ro("per_object", &TargetColumn::per_object);
   module.def("targets_of", &targets_of, "dataset"_a, "per_object"_a.none());
+  module.def("leader_among", &leader_among);
 
   nb::class_<Loader>(module, "Loader")
       .def(nb::init<Dataset, LoaderOptions>())

@@ -21,8 +21,8 @@ def array_reader(path: Path) -> Callable[[int], Any]:
     return lambda row: dataset[row]["array"]
 
 
-def write_images(path: Path, files: Files, seek_points: bool = True) -> None:
-    hr.convert(hr.open(Path(files[0][0]).parents[1]), path, seek_points=seek_points)
+def write_images(path: Path, files: Files, **options: Any) -> None:
+    hr.convert(hr.open(Path(files[0][0]).parents[1]), path, **options)
 
 
 def image_reader(path: Path) -> Callable[[int], bytes]:

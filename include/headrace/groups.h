@@ -23,7 +23,9 @@ class GroupTable {
   };
 
   explicit GroupTable(Layout layout);
-  virtual ~GroupTable() = default;
+  GroupTable(const GroupTable&) = delete;
+  GroupTable& operator=(const GroupTable&) = delete;
+  virtual ~GroupTable();
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] int64_t group_of(int64_t row) const;

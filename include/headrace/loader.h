@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -177,6 +178,10 @@ struct TargetColumn {
 // If there are boxes, the first has those to which the objects belong.
 std::vector<TargetColumn> targets_of(const Dataset& dataset,
                                      const std::optional<std::vector<std::string>>& per_object);
+// The column that targets such as `follower` go with, given those that transforms move. Throws
+// Error if it could be several.
+std::string leader_among(const Dataset& dataset, const std::set<std::string>& moving,
+                         const std::string& follower);
 
 // A row with its images decoded, as height x width x channels. Throws SampleError.
 Sample read_sample(const Dataset& dataset, int64_t row);

@@ -45,6 +45,12 @@ class Location {
     other.path_ = std::move(path);
     return other;
   }
+  // The same place, where `store` stands in for `store()`.
+  [[nodiscard]] Location through(std::shared_ptr<const Store> store) const {
+    Location other = *this;
+    other.store_ = std::move(store);
+    return other;
+  }
   // Any other place.
   [[nodiscard]] Location with_settings(const std::string& text) const { return {text, options_}; }
 

@@ -81,6 +81,8 @@ class Store {
 
   // Returns the bytes, which live in `out`. Fails if the object is too short.
   virtual ByteView read(const Extent& extent, Scratch<uint8_t>& out) const = 0;
+  // The same for whichever version is there, which it tells. The extent is not empty.
+  virtual ByteView read_newest(const Extent& extent, Scratch<uint8_t>& out, Status& version) const;
   // In any order. Extents that lie close together share a read.
   virtual void read_many(std::span<const Extent> extents, const Delivery& deliver) const;
 

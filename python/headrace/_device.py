@@ -13,9 +13,9 @@ from ._batches import BatchForm
 from ._links import Link
 from ._runners import Runner
 from ._steps import Steps
+from ._transform import is_scaling
 
 _DEPTH = 2  # Batches on the device, beside the user's.
-_SCALINGS = ("ToFloat", "Normalize")
 
 
 class Sender:
@@ -33,7 +33,7 @@ class Sender:
             return
         for column, listed in steps.phases[-1].items():
             count = next(
-                (i for i, t in enumerate(reversed(listed)) if type(t).__name__ not in _SCALINGS),
+                (i for i, t in enumerate(reversed(listed)) if not is_scaling(t)),
                 len(listed),
             )
             if count > 0:

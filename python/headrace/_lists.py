@@ -43,12 +43,9 @@ def resolve(
             column = _image_column(dataset) if name is None else name
             leads = column == "image" or "image" not in schema
             lists[column] = _adapted(items[:end], column, targets if leads else [])
-    moving = [str(name) for name, items in lists.items() if any(map(_moves, items))]
-    if len(moving) > 1 and "image" not in schema and (places := places_among(targets)):
-        raise ArgumentError(
-            f"{places[0].name!r} cannot follow all of {', '.join(moving)}; "
-            "rename its own image to 'image'"
-        )
+    if places := places_among(targets):  # Python code may move an image too.
+        moving = {str(name) for name, items in lists.items() if any(map(_moves, items))}
+        _native.leader_among(dataset._native, moving, places[0].name)
     for_batches += [(item, None) for item in _flattened(batch_transform)]
     texts = [name for name, field in schema.items() if isinstance(field, Text)]
     # Python code that comes first may have made any column.

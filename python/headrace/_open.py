@@ -1,6 +1,5 @@
 """The ways to get a Dataset."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -50,24 +49,19 @@ def open(
 def _open(
     places: list[Place], format: str, schema: dict[str, Field], options: dict[str, Any]
 ) -> Dataset:
-    # Asking a likely native data set for its version first saves a remote one some requests.
-    likely = len(places) == 1 and not re.search(r"[*?{]|\.(?!hr$)\w+$", places[0].native.path)
-    if likely and not format and (newest := _native.newest_version(places[0].native)):
-        format, options = "headrace", {"version": newest, **options}
     try:
         input = _native.find_input([place.native for place in places], format)
     except ArgumentError:
         if len(places) < 2:
             raise
         return concat([_open([place], format, schema, options) for place in places])
-    if (
-        input.format == "headrace"
-    ):  # Each is pinned to a version, so that a pickle has the same rows.
+    # Each is pinned to a version, so that a pickle has the same rows.
+    if input.format == "headrace":
         if len(input.files) != len(places) or any(f.path != f.root for f in input.files):
             places = [Place(file.path, places[0].settings) for file in input.files]
         if len(places) > 1:
             return concat([_open([place], "headrace", schema, options) for place in places])
-        if "version" not in options and (newest := _native.newest_version(places[0].native)):
+        if "version" not in options and (newest := input.files[0].newest_version()):
             options = {**options, "version": newest}
 
     settings, own = _native.OpenOptions(), dict(options)

@@ -121,3 +121,8 @@ def _class_of(info: _native.TransformInfo) -> type[Transform]:
 
 
 CLASSES = {info.name: _class_of(info) for info in _native.known_transforms()}
+
+
+def is_scaling(transform: Any) -> bool:
+    """Whether it only makes floats of pixels."""
+    return isinstance(transform, (CLASSES["ToFloat"], CLASSES["Normalize"]))

@@ -18,9 +18,13 @@ inline std::string lower_case(std::string_view text) {
 }
 
 inline std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kBlank = " \t\r\n";
-  text = text.substr(0, text.find_last_not_of(kBlank) + 1);
-  return text.substr(text.empty() ? 0 : text.find_first_not_of(kBlank));
+  // A search for any of some characters would call memchr for each one that it looks at.
+  const auto blank = [](char each) {
+    return each == ' ' || each == '\t' || each == '\r' || each == '\n';
+  };
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  return text;
 }
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";

@@ -13,7 +13,6 @@
 namespace headrace {
 namespace {
 
-constexpr size_t kCacheBytes = size_t{256} << 20;
 constexpr size_t kEntryBytes = 128;  // What keeping a block costs beyond its bytes.
 constexpr int kMaxPassedOver = 16;
 
@@ -69,7 +68,7 @@ void keep_block(uint64_t key, std::shared_ptr<const void> block, size_t bytes) {
   // There is always room for a few of the largest, so that the columns of one group stay together.
   cache.largest = std::max(cache.largest, bytes);
   for (int held = 0;
-       cache.bytes + bytes > std::max(kCacheBytes, 3 * cache.largest) && held < kMaxPassedOver;
+       cache.bytes + bytes > std::max(kBlockCacheBytes, 3 * cache.largest) && held < kMaxPassedOver;
        cache.queue.pop_front()) {
     const auto [oldest, size] = cache.queue.front();
     BlockCache::Stripe& stripe = cache.stripe(oldest);
@@ -89,6 +88,20 @@ void keep_block(uint64_t key, std::shared_ptr<const void> block, size_t bytes) {
   entry->second = std::move(block);
   cache.queue.emplace_back(key, bytes);
   cache.bytes += bytes;
+}
+
+void drop_blocks(uint64_t first_key, uint64_t count) {
+  BlockCache& cache = block_cache();
+  std::vector<std::shared_ptr<const void>> dropped;  // After the locks.
+  const std::scoped_lock lock(cache.mutex);
+  std::erase_if(cache.queue, [&](const auto& entry) {
+    if (entry.first - first_key >= count) return false;
+    BlockCache::Stripe& stripe = cache.stripe(entry.first);
+    const std::scoped_lock stripe_lock(stripe.mutex);
+    dropped.push_back(std::move(stripe.blocks.extract(entry.first).mapped()));
+    cache.bytes -= entry.second;
+    return true;
+  });
 }
 
 uint64_t reserve_block_keys(uint64_t count) {

@@ -101,7 +101,7 @@ class GroupAhead::State final : public SpanCrew {
     reserved_ += cost;
     call();
     lock.unlock();
-    span->values->decode(piece);
+    span->values->decode(piece, plan_.keeps_groups);
     lock.lock();
     if (span->undecoded == 1 && span->values->needs_arranging()) {
       lock.unlock();

@@ -5,20 +5,13 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/known_size.h"
 
 namespace headrace {
 namespace {
 
 int64_t rows_in(const GroupTable& table, int64_t group) {
   return table.layout().starts[group + 1] - table.layout().starts[group];
-}
-
-// Lets the compiler know the usual sizes.
-template <class Action>
-auto with_size(size_t bytes, const Action& action) {
-  if (bytes == 4) return action(std::integral_constant<size_t, 4>());
-  if (bytes == 8) return action(std::integral_constant<size_t, 8>());
-  return action(bytes);
 }
 
 bool is_small(const Field& field) {
@@ -133,14 +126,15 @@ void GroupSpan::thin_out() {
   }
 }
 
-void GroupSpan::decode(size_t number) {
+void GroupSpan::decode(size_t number, bool keep) {
   Piece& piece = pieces_[number];
   try {
     std::vector<size_t> wanted(piece.columns.size());
     std::ranges::transform(piece.columns, wanted.begin(), &Source::Grouped::column);
     std::ranges::sort(wanted);
     wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
-    std::vector<SourcePtr> sources = piece.table->decode(piece.group, wanted);
+    std::vector<SourcePtr> sources =
+        keep ? piece.table->cached(piece.group, wanted) : piece.table->decode(piece.group, wanted);
     for (SourcePtr& source : sources) {
       if (!piece.kept.empty()) source = part_of(*source, piece.kept);
     }

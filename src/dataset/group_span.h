@@ -32,8 +32,8 @@ class GroupSpan {
   // About: what it keeps of all pieces, and what decoding one of them takes.
   [[nodiscard]] uint64_t bytes() const { return bytes_; }
   [[nodiscard]] uint64_t group_bytes(size_t piece) const { return pieces_[piece].group_bytes; }
-  // A failure is kept for the piece's rows.
-  void decode(size_t piece);
+  // A failure is kept for the piece's rows. With `keep`, it goes through the cache of blocks.
+  void decode(size_t piece, bool keep);
   // Whether `arrange` must follow the last piece, before any value is read. It puts columns of
   // single numbers into the order of the indexes, one by one while each fits the CPU's cache.
   [[nodiscard]] bool needs_arranging() const { return needs_arranging_; }
@@ -42,6 +42,10 @@ class GroupSpan {
   // The value as its group has it, which points into the span, or nothing if the column is not from
   // a group. Throws the failure of its piece.
   [[nodiscard]] std::optional<Value> value(int64_t index, size_t column) const;
+  // What keeps such a value alive without the span.
+  [[nodiscard]] const SourcePtr& source_of(int64_t index, size_t column) const {
+    return pieces_[piece_at(index)].sources[slots_[column]];
+  }
   // Copies a dense column for `count` indexes, or returns false if one of them needs `value`.
   [[nodiscard]] bool gather(int64_t index, size_t count, size_t column, const Field& field,
                             uint8_t* out) const;

@@ -123,6 +123,10 @@ GroupTable::GroupTable(Layout layout)
   }
 }
 
+GroupTable::~GroupTable() {
+  drop_blocks(first_key_, layout_.starts.size() * layout_.row_bytes.size());
+}
+
 int64_t GroupTable::group_of(int64_t row) const {
   return std::ranges::upper_bound(layout_.starts, row) - layout_.starts.begin() - 1;
 }

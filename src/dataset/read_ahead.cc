@@ -67,6 +67,7 @@ class ReadAhead::State final : public SpanCrew {
     std::vector<Fetched> rows;
     size_t started = 0;  // Runs.
     size_t left = 0;     // Rows that are not yet taken.
+    bool urgent = false;
   };
 
   // All of these need the lock.
@@ -86,9 +87,19 @@ class ReadAhead::State final : public SpanCrew {
     return 2 * span.plan.rows_of(span.started).size() * row_bytes_;
   }
 
+  // Whether its next run would only take time from what is needed first. Files are not read further
+  // ahead than the takers have come, beyond those that hide the latency.
+  [[nodiscard]] bool comes_later(const Span& span) const {
+    if (traits_.packed) return urgent_flying_ > 0 && !span.urgent;
+    const int64_t distance =
+        span.plan.begin + span.plan.runs[span.started].first_place - plan_.begin;
+    return !awaited(plan_.begin + (distance - 2 * int64_t{plan_.reads}) / 2 - 1);
+  }
+
   bool has_work() override {
     const Span* span = current();
     if (span == nullptr) return may_plan(spans_.size() < kMaxSpans);
+    if (comes_later(*span)) return false;
     return held_ + reserved_ == 0 ||
            (flying_ < allowed_ && held_ + reserved_ + cost_of(*span) <= plan_.memory &&
             reserved_ / 2 < plan_.reads * kFlightBytesEach);
@@ -104,7 +115,9 @@ class ReadAhead::State final : public SpanCrew {
     const bool planned = plan_next(lock, [&, row_bytes = row_bytes_](int64_t begin) {
       // The rest of the memory lets the next span begin before this one has ended.
       const uint64_t rows = plan_.memory / 5 * 4 / (row_bytes + kBookkeepingBytes);
-      span.plan = plan_span(dataset_, plan_, begin, rows, row_bytes);
+      span.urgent = begin == plan_.begin && plan_.urgent > 0 && traits_.packed && traits_.remote;
+      span.plan = plan_span(dataset_, plan_, begin,
+                            span.urgent ? std::min<uint64_t>(rows, plan_.urgent) : rows, row_bytes);
       span.left = span.plan.rows.size();
       span.rows.resize(span.plan.end - begin);
       span.runs.resize(span.plan.runs.size());
@@ -120,6 +133,7 @@ class ReadAhead::State final : public SpanCrew {
     Run& run = span.runs[number];
     run.stage = Stage::kFlying;
     ++flying_;
+    urgent_flying_ += span.urgent ? 1 : 0;
     reserved_ += cost;
     const uint64_t room = plan_.memory - std::min(plan_.memory, held_ + reserved_);
     call();
@@ -155,6 +169,7 @@ class ReadAhead::State final : public SpanCrew {
     if (bytes + held > 0) row_bytes_ = (7 * row_bytes_ + (bytes + held) / rows.size()) / 8 + 1;
     allowed_ = std::min(allowed_ + 2, plan_.reads);
     --flying_;
+    urgent_flying_ -= span.urgent ? 1 : 0;
     reserved_ -= cost;
     arrived_.notify_all();
   }
@@ -170,6 +185,7 @@ class ReadAhead::State final : public SpanCrew {
   uint64_t row_bytes_;
   int allowed_;
   int flying_ = 0;
+  int urgent_flying_ = 0;
   uint64_t reserved_ = 0;  // For the runs in flight.
   uint64_t held_ = 0;
 };

@@ -23,6 +23,9 @@ class ReadAhead {
     std::function<std::vector<int64_t>(int64_t index, int64_t most)> rows;
     uint64_t memory = 0;
     int reads = 0;  // The most that are in flight.
+    // The first so many rows are fetched before their neighbours, so that they come soon.
+    int64_t urgent = 0;
+    bool keeps_groups = false;  // Whether decoded groups stay for later epochs.
   };
 
   ReadAhead(Dataset dataset, Plan plan);

@@ -1,6 +1,7 @@
 // Views that pick rows.
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "base/fail.h"
@@ -19,7 +20,13 @@ struct Picks {
   int64_t count = 0;
   int64_t first = 0;
   int64_t step = 1;
-  uint64_t table_hash = 0;  // Taken once, for all columns.
+  mutable uint64_t hash = 0;  // Taken once, for all columns, and only if it is needed.
+
+  [[nodiscard]] uint64_t table_hash() const {
+    const std::atomic_ref known(hash);
+    if (known == 0) known = hash64(bytes_of_items(table));
+    return known;
+  }
 
   [[nodiscard]] int64_t operator[](int64_t i) const {
     return table.empty() ? first + i * step : table[i];
@@ -57,7 +64,7 @@ class PickedRows final : public View {
   [[nodiscard]] Cell resolve(int64_t row) const override { return base_->resolve((*picks_)[row]); }
 
   [[nodiscard]] uint64_t fingerprint() const override {
-    return make_key({base_->fingerprint(), picks_->table_hash,
+    return make_key({base_->fingerprint(), picks_->table_hash(),
                      hash64(bytes_of_items(std::array{size(), picks_->first, picks_->step}))});
   }
 
@@ -89,7 +96,6 @@ class PickedRows final : public View {
 };
 
 Dataset pick(std::vector<Column> columns, Picks picks) {
-  picks.table_hash = hash64(bytes_of_items(picks.table));
   const auto shared = std::make_shared<const Picks>(std::move(picks));
   for (Column& column : columns) {
     column.source = std::make_shared<PickedRows>(std::move(column.source), shared);

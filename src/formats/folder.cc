@@ -35,18 +35,18 @@ Store::Listing list_visible(const Store& store, const std::string& folder) {
 
 using ImagesByFolder = std::map<std::string, std::vector<Store::Entry>>;
 
-void walk(const FileList& files, const std::string& folder, std::vector<std::string>& ancestors,
-          ImagesByFolder& found) {
-  Store::Listing listing = list_visible(*files.store, files.root + folder);
+void walk(const Store& store, const std::string& root, const std::string& folder,
+          std::vector<std::string>& ancestors, ImagesByFolder& found) {
+  Store::Listing listing = list_visible(store, root + folder);
   // A web server hides that two paths lead to one folder.
   if (std::ranges::count(ancestors, listing.identity) > 0 || ancestors.size() > kMaxDepth) {
     fail_data("{}{} links back to a folder that holds it, so its images would repeat without end",
-              files.root, folder);
+              root, folder);
   }
   found[folder] = std::move(listing.files);
   ancestors.push_back(listing.identity);
   for (const std::string& name : listing.folders) {
-    walk(files, fmt::format("{}/{}", folder, name), ancestors, found);
+    walk(store, root, fmt::format("{}/{}", folder, name), ancestors, found);
   }
   ancestors.pop_back();
 }
@@ -68,7 +68,8 @@ Dataset open_folder(const Input& input, const OpenOptions& options) {
   const auto files = std::make_shared<FileList>();
   files->store = input.files[0].location.pinned_store();
   files->root = path.ends_with('/') ? path : path + '/';
-  Store::Listing top = list_visible(*files->store, path);
+  const Store& store = *input.files[0].location.store();
+  Store::Listing top = list_visible(store, path);
   if (options.labels != true) add_files(*files, "", top.files);
   const int64_t loose = files->size();
 
@@ -80,7 +81,7 @@ Dataset open_folder(const Input& input, const OpenOptions& options) {
     const int threads = files->store->remote() ? kWaitingThreads : 0;
     run_tasks(std::ssize(found), threads, 0, {}, [&](int64_t task, TaskState& /*state*/) {
       std::vector<std::string> ancestors = {top.identity};
-      walk(*files, top.folders[first + task], ancestors, found[task]);
+      walk(store, files->root, top.folders[first + task], ancestors, found[task]);
     });
     for (int64_t i = 0; i < std::ssize(found); ++i) {
       for (const auto& [folder, entries] : found[i]) add_files(*files, folder, entries);

@@ -30,6 +30,8 @@ struct Format {
 
 // A name belongs to the first that takes it.
 std::span<const Format> formats();
+// Of a file, by its name alone; null if that shows none.
+const Format* format_of_file(std::string_view name);
 // Throws an Error that lists them.
 const Format& format_named(std::string_view name);
 

@@ -1,161 +1,96 @@
 // Finds the files that a path stands for, and their format.
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/fail.h"
 #include "base/hash.h"
 #include "base/tasks.h"
-#include "formats/formats.h"
+#include "formats/folder_survey.h"
 #include "formats/native/catalog.h"
 #include "formats/patterns.h"
 #include "formats/sniffing.h"
+#include "store/remembering_store.h"
 
 namespace headrace {
 namespace {
 
 using Claim = Format::Claim;
-using FilesByFormat = std::map<std::string_view, std::vector<InputFile>>;
 
-const Format* format_by_name(std::string_view name) {
-  const auto found = std::ranges::find_if(formats(), [&](const Format& format) {
-    return format.claim != Claim::kFolder && format.names(name);
+bool is_folder_format(std::string_view name) {
+  return !name.empty() && format_named(name).claim == Claim::kFolder;
+}
+
+// Asks a bucket, side by side, what would else be asked in turn. A web server might answer the
+// listing of a file with all of its bytes.
+void ask_ahead(const native::Catalog& catalog) {
+  const Store& store = catalog.store();
+  const std::array<std::string, 4> paths = {catalog.root(), catalog.version_folder(),
+                                            catalog.root(), catalog.manifest_path(1)};
+  if (!catalog.root().starts_with("s3://")) return;
+  run_tasks(paths.size(), kWaitingThreads, 0, {}, [&](int64_t i, TaskState& /*state*/) {
+    try {
+      i < 2 ? static_cast<void>(store.list(paths[i])) : static_cast<void>(store.status(paths[i]));
+    } catch (const StoreError& error) {
+      if (error.kind() == ErrorKind::kIo) throw;
+    }
   });
-  return found == formats().end() ? nullptr : &*found;
 }
 
-// Spark and others keep their notes and unfinished work under names that start with "_".
-bool is_aside(std::string_view name) {
-  return is_hidden(name) || (name.starts_with('_') && name.find('=') == std::string_view::npos);
+// For a remote place whose name suggests a folder, which is cheaper to ask for a version first.
+bool has_remote_version(const InputFile& place) {
+  if (!place.store().remote() ||
+      (place.name().find('.') != std::string_view::npos && !place.name().ends_with(".hr"))) {
+    return false;
+  }
+  const native::Catalog catalog(place.location.at(place.path));
+  ask_ahead(catalog);
+  return catalog.newest_version() > 0;
 }
 
-class FolderSurvey {
- public:
-  FolderSurvey(const InputFile& folder, const Format* wanted)
-      : folder_(folder), wanted_(wanted), top_(folder.store().list(folder.path)) {}
-
-  Input result() {
-    if (wanted_ != nullptr) return {std::string(wanted_->name), files_of(*wanted_)};
-    for (const Format& format : formats()) {
-      const auto marks = [&](const Store::Entry& file) { return format.names(file.name); };
-      if (format.claim == Claim::kFolder && std::ranges::any_of(top_.files, marks) &&
-          (format.name != "n5" || !has_images(folder_.path, top_, 0))) {
-        return {std::string(format.name), {folder_}};
-      }
-    }
-    if (is_cifar_100()) return {"cifar", files_of(format_named("cifar"))};
-    const bool images = has_images(folder_.path, top_, 0);
-    collect(folder_.path, top_, images ? 0 : kMaxDepth);
-    const auto weak = [](const auto& entry) {
-      return format_named(entry.first).claim == Claim::kWeakFiles;
-    };
-    if (images || !std::ranges::all_of(found_, weak)) std::erase_if(found_, weak);
-    if (found_.size() > 1) found_.erase("text");  // A read-me.
-    if (images || found_.empty()) found_["folder"] = {folder_};
-    if (found_.size() > 1) {
-      std::vector<std::string> candidates;
-      for (const auto& [name, files] : found_) {
-        candidates.push_back(
-            fmt::format("{} ({})", name, name == "folder" ? "images" : files[0].name()));
-      }
-      fail_argument("{} could be {}; pass format= to say which, or name the files", folder_.path,
-                    fmt::join(candidates, " or "));
-    }
-    return {std::string(found_.begin()->first), std::move(found_.begin()->second)};
+Store::EntryKind kind_of(const InputFile& place, const Format* wanted) {
+  // A native data set may lie on a server that shows no folders.
+  if (wanted != nullptr && wanted->name == "headrace") return Store::EntryKind::kFolder;
+  try {
+    return place.location.store()->kind_of(place.path);
+  } catch (const StoreError& error) {
+    if (error.kind() == ErrorKind::kIo || !native::Catalog(place.location.at(place.path)).exists())
+      throw;
+    return Store::EntryKind::kFolder;
   }
+}
 
- private:
-  static constexpr int kMaxDepth = 8;
-
-  [[nodiscard]] bool is_cifar_100() const {
-    const auto has = [&](std::string_view name) {
-      return std::ranges::count(top_.files, name, &Store::Entry::name) > 0;
-    };
-    return has("fine_label_names.txt") || (has("meta") && has("train") && has("test"));
-  }
-
-  // Looks only into the first few subfolders, since there may be thousands.
-  [[nodiscard]] bool has_images(const std::string& path, Store::Listing listing, int depth) const {
-    if (std::ranges::any_of(listing.files, &names_image, &Store::Entry::name)) return true;
-    std::erase_if(listing.folders, &is_hidden);
-    std::ranges::sort(listing.folders);
-    listing.folders.resize(std::min<size_t>(listing.folders.size(), depth < 3 ? 3 : 0));
-    return std::ranges::any_of(listing.folders, [&](const std::string& name) {
-      const std::string child = path + '/' + name;
-      return has_images(child, folder_.store().list(child), depth + 1);
-    });
-  }
-
-  void collect(const std::string& path, const Store::Listing& listing, int depth_left) {
-    if (!collected_.insert(listing.identity).second) return;  // As where "latest" links to "v3".
-    for (const auto& [name, status] : listing.files) {
-      if (is_aside(name) || (wanted_ == nullptr && names_image(name))) continue;
-      const Format* format =
-          wanted_ != nullptr && wanted_->names(name) ? wanted_ : format_by_name(name);
-      const InputFile file{folder_.location, fmt::format("{}/{}", path, name), status};
-      if (format != nullptr) found_[format->name].push_back(file);
-      if (wanted_ != nullptr && path == folder_.path) all_.push_back(file);
-    }
-    std::vector<std::string> folders = listing.folders;
-    std::erase_if(folders, &is_aside);
-    if (depth_left == 0) return;
-    std::ranges::sort(folders);
-    std::vector<Store::Listing> listings(folders.size());
-    run_tasks(std::ssize(folders), folder_.store().remote() ? kWaitingThreads : 1, 0, {},
-              [&](int64_t i, TaskState& /*state*/) {
-                listings[i] = folder_.store().list(path + '/' + folders[i]);
-              });
-    for (size_t i = 0; i < folders.size(); ++i)
-      collect(path + '/' + folders[i], listings[i], depth_left - 1);
-  }
-
-  // A folder in which no name shows the format is of it throughout.
-  std::vector<InputFile> files_of(const Format& format) {
-    wanted_ = &format;
-    collect(folder_.path, top_, kMaxDepth);
-    std::vector<InputFile>& named = found_[format.name];
-    if (named.empty() && all_.empty()) fail(ErrorKind::kNotFound, "no files in {}", folder_.path);
-    return named.empty() ? all_ : named;
-  }
-
-  const InputFile& folder_;
-  const Format* wanted_;
-  Store::Listing top_;
-  std::set<std::string> collected_;
-  FilesByFormat found_;
-  std::vector<InputFile> all_;
-};
-
-Input input_at(const InputFile& place, Store::EntryKind kind, const Format* wanted) {
+Input input_at(const InputFile& place, const Format* wanted) {
+  const Store::EntryKind kind = kind_of(place, wanted);
   if (kind == Store::EntryKind::kFile) {
     if (wanted != nullptr && wanted->claim == Claim::kFolder) {
       fail_argument("{} is a file, but the format {} is a folder", place.path, wanted->name);
     }
     return {wanted != nullptr ? std::string(wanted->name) : "", {place}};
   }
-  if (wanted != nullptr && wanted->claim == Claim::kFolder)
-    return {std::string(wanted->name), {place}};
   if (wanted == nullptr && native::Catalog(place.location.at(place.path)).exists()) {
     return {"headrace", {place}};
   }
   if (kind == Store::EntryKind::kNone)
     fail(ErrorKind::kNotFound, "no such file or folder: {}", place.path);
-  Input input = FolderSurvey(place, wanted).result();
-  std::ranges::sort(input.files, {}, &InputFile::path);
-  return input;
+  if (wanted != nullptr && wanted->claim == Claim::kFolder)
+    return {std::string(wanted->name), {place}};
+  return survey_folder(place, wanted);
 }
 
-std::vector<InputFile> places_of(const Location& location) {
+// What one path, or one choice of its braces, stands for.
+using Places = std::vector<InputFile>;
+
+std::vector<Places> places_of(const Location& location) {
   const Store& store = *location.store();
   const std::string& text = location.path();
   const bool pattern = is_glob(text) || text.find('{') != std::string::npos;
   // A server may refuse a pattern as a name, in any way.
   if (!pattern || (!store.remote() && store.kind_of(text) != Store::EntryKind::kNone)) {
-    return {{location, text}};
+    return {Places{{location, text}}};
   }
-  std::vector<InputFile> places;
+  std::vector<Places> choices;
   for (const std::string& each : expand_braces(text)) {
     std::vector<std::string> paths;
     if (is_glob(each)) paths = expand_glob(store, each);
@@ -163,9 +98,46 @@ std::vector<InputFile> places_of(const Location& location) {
       fail(ErrorKind::kNotFound, "no file matches {}", each);
     }
     if (paths.empty()) paths = {each};
+    Places& places = choices.emplace_back();
     for (std::string& path : paths) places.push_back({location, std::move(path)});
   }
-  return places;
+  return choices;
+}
+
+// Links can lead several matches of a glob to one file or folder.
+void drop_repeats(std::span<Input> matches) {
+  std::map<std::string, std::string> identities;
+  std::set<std::pair<std::string_view, std::string>> seen;
+  for (Input& match : matches) {
+    const bool folders = is_folder_format(match.format);
+    std::erase_if(match.files, [&](const InputFile& file) {
+      if (file.store().remote()) return false;
+      const std::string name(folders ? "" : file.name());
+      const auto [folder, fresh] =
+          identities.try_emplace(file.path.substr(0, file.path.size() - name.size()));
+      if (fresh) folder->second = file.location.store()->list(folder->first).identity;
+      return !seen.emplace(folder->second, name).second;
+    });
+  }
+}
+
+// One for each match of the locations, in order. Its format is empty if it is a file of none yet.
+std::vector<Input> find_parts(std::span<const Location> locations, const Format* wanted) {
+  Input places;
+  std::vector<std::pair<size_t, size_t>> globs;  // The first of their places, and how many.
+  for (const Location& location : locations) {
+    for (Places& matches : places_of(location)) {
+      if (matches.size() > 1) globs.emplace_back(places.files.size(), matches.size());
+      std::ranges::move(matches, std::back_inserter(places.files));
+    }
+  }
+  if (wanted == nullptr && places.files.size() == 1 && has_remote_version(places.files[0]))
+    return {{"headrace", places.files}};
+  std::vector<Input> parts(places.files.size());
+  run_tasks(std::ssize(parts), places.remote() ? kWaitingThreads : 1, 0, {},
+            [&](int64_t i, TaskState& /*state*/) { parts[i] = input_at(places.files[i], wanted); });
+  for (const auto& [first, count] : globs) drop_repeats(std::span(parts).subspan(first, count));
+  return parts;
 }
 
 }  // namespace
@@ -193,41 +165,32 @@ bool Input::remote() const {
 Input find_input(std::span<const Location> locations, const std::string& format) {
   const Format* wanted = format.empty() ? nullptr : &format_named(format);
   if (locations.empty()) fail_argument("open needs at least one path");
-  Input all;
-  for (const Location& location : locations)
-    std::ranges::move(places_of(location), std::back_inserter(all.files));
-  const int threads = all.remote() ? kWaitingThreads : 1;
-  std::vector<Input> parts(all.files.size());
-  run_tasks(std::ssize(parts), threads, 0, {}, [&](int64_t i, TaskState& /*state*/) {
-    const InputFile& place = all.files[i];
-    // A native data set may lie on a server that shows no folders.
-    const bool native = wanted != nullptr && wanted->name == "headrace";
-    Store::EntryKind kind = Store::EntryKind::kFolder;
-    try {
-      if (!native) kind = place.store().kind_of(place.path);
-    } catch (const StoreError& error) {
-      if (error.kind() == ErrorKind::kIo ||
-          !native::Catalog(place.location.at(place.path)).exists())
-        throw;
-    }
-    if (kind == Store::EntryKind::kNone && wanted != nullptr) {
-      fail(ErrorKind::kNotFound, "no such file or folder: {}", place.path);
-    }
-    parts[i] = input_at(place, kind, wanted);
-  });
-
-  all.files.clear();
-  std::vector<std::string> formats_found;  // For each file.
-  for (Input& part : parts) {
-    formats_found.insert(formats_found.end(), part.files.size(), part.format);
-    std::ranges::move(part.files, std::back_inserter(all.files));
+  std::vector<Location> asked;
+  std::map<const Store*, std::pair<std::shared_ptr<RememberingStore>, const Location*>> memories;
+  for (const Location& location : locations) {
+    const auto memory = std::make_shared<RememberingStore>(location.store());
+    asked.push_back(location.through(memory));
+    memories[memory.get()] = {memory, &location};
   }
+  Input all;
+  std::vector<std::string> formats_found;  // For each file.
+  for (Input& part : find_parts(asked, wanted)) {
+    for (InputFile& file : part.files) {
+      // Only a folder is listed again when it is opened.
+      const auto& [memory, given] = memories.at(file.location.store().get());
+      memory->wind_down();
+      if (!is_folder_format(part.format)) file.location = *given;
+      all.files.push_back(std::move(file));
+      formats_found.push_back(part.format);
+    }
+  }
+  const int threads = all.remote() ? kWaitingThreads : 1;
   run_tasks(std::ssize(all.files), threads, 0, {}, [&](int64_t i, TaskState& /*state*/) {
     InputFile& file = all.files[i];
     std::string& name = formats_found[i];
-    if (!name.empty() && format_named(name).claim == Claim::kFolder) return;
+    if (is_folder_format(name)) return;
     if (file.status.stamp == 0) file.status = file.store().status(file.path);
-    const Format* named = name.empty() ? format_by_name(file.name()) : &format_named(name);
+    const Format* named = name.empty() ? format_of_file(file.name()) : &format_named(name);
     // These names say little.
     const bool vague = named == nullptr || named->name == "coco" || named->name == "tokens";
     name = wanted == nullptr && vague ? sniff_format(file, named) : named->name;

@@ -80,6 +80,13 @@ std::span<const Format> formats() {
   return all;
 }
 
+const Format* format_of_file(std::string_view name) {
+  const auto found = std::ranges::find_if(formats(), [&](const Format& format) {
+    return format.claim != Format::Claim::kFolder && format.names(name);
+  });
+  return found == formats().end() ? nullptr : &*found;
+}
+
 const Format& format_named(std::string_view name) {
   const std::map<std::string_view, std::string_view> other_names = {
       {"tar", "webdataset"}, {"tsv", "csv"}, {"mnist", "idx"}, {"lines", "text"}};

@@ -57,8 +57,7 @@ void match_below(const Store& store, const std::string& folder, std::string_view
   for (const std::string& name : listing.folders) {
     if (!matches(name)) continue;
     if (last && part != "**") {
-      if (store.remote() || found.searched.emplace(store.list(folder + name).identity, "").second)
-        found.paths.insert(folder + name);
+      found.paths.insert(folder + name);
     } else {
       match_below(store, folder + name + '/', part == "**" ? pattern : rest, depth + 1, found);
     }

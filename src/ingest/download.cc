@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "ingest/guards.h"
+#include "store/remote/url.h"
 
 namespace headrace {
 
@@ -18,13 +19,6 @@ void Download::fail(std::string_view why, std::string_view more) {
 
 void Download::aim_at(const std::string& text) {
   constexpr size_t kMaxLength = 16'384;
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), &curl_url_cleanup);
-  const auto part = [&](CURLUPart which) {
-    char* found = nullptr;
-    curl_url_get(parsed.get(), which, &found, 0);
-    const std::unique_ptr<char, void (*)(void*)> owner(found, &curl_free);
-    return std::string(found != nullptr ? found : "");
-  };
   // Pages hold URLs with spaces and accents, which browsers send encoded.
   const std::string bare(trimmed(text));
   const size_t path = std::min(bare.find_first_of("/?", bare.find("//") + 2), bare.size());
@@ -34,14 +28,11 @@ void Download::aim_at(const std::string& text) {
                                          : std::string(1, static_cast<char>(byte));
   if (encoded.size() > kMaxLength || encoded.find('\0') != std::string::npos)
     return fail("bad_url");
-  if (const CURLUcode code =
-          curl_url_set(parsed.get(), CURLUPART_URL, encoded.c_str(), CURLU_NON_SUPPORT_SCHEME);
-      code != CURLUE_OK)
-    return fail("bad_url", curl_url_strerror(code));
-  if (const std::string scheme = part(CURLUPART_SCHEME); scheme != "http" && scheme != "https")
-    return fail("bad_url", "only http and https are fetched");
-  url = part(CURLUPART_URL);
-  host = lower_case(part(CURLUPART_HOST));
+  const UrlParts parsed(encoded, CURLU_NON_SUPPORT_SCHEME);
+  if (parsed.fault() != nullptr) return fail("bad_url", parsed.fault());
+  if (!parsed.is_http()) return fail("bad_url", "only http and https are fetched");
+  url = parsed.part(CURLUPART_URL);
+  host = lower_case(parsed.part(CURLUPART_HOST));
 }
 
 Attempt::Attempt(CURLM* multi, Download& download, const DownloadOptions& options,

@@ -22,16 +22,22 @@ bool needs_no_worker(const Field& field) {
 }
 
 // Text, ragged arrays and columns with holes. Empty if the values need more than to be listed.
-std::optional<ValueColumn> listed(const Dataset& dataset, size_t number,
+std::optional<ValueColumn> listed(const Loader::Shared& shared, size_t number,
                                   std::span<const SpanPart> parts) {
-  const Column& column = dataset.columns()[number];
+  constexpr uint64_t kLongRowBytes = 4096;
+  const Column& column = shared.dataset.columns()[number];
+  const bool lends = shared.options.memory == 0 && !column.field.dense() &&
+                     column.source->traits().row_bytes > kLongRowBytes;
   ValueColumn result{column.name, {}, {}};
   for (const auto& [span, first, count] : parts) {
     for (int64_t index = first; index < first + count; ++index) {
-      std::optional<Value> stored = span->value(index, number);
+      const std::optional<Value> stored = span->value(index, number);
       if (!stored) return std::nullopt;
       const Source::Cell cell = column.source->resolve(span->rows(index, 1)[0]);
-      const Value value = cell.source->from_group(cell.row, *std::move(stored));
+      Value value = cell.source->from_group(cell.row, *stored);
+      // Arrays are copied, since users may change them.
+      if (lends && !value.owner && !value.is_array() && value.bytes.data() == stored->bytes.data())
+        value.owner = span->source_of(index, number);
       result.list.push_back(value.owner ? value : value.copy());
     }
   }
@@ -61,6 +67,18 @@ std::optional<ValueColumn> stacked(Loader::Shared& shared, size_t number,
   const ByteView bytes(memory.get(), row_bytes * size);
   return ValueColumn{
       name, {Value::Kind::kArray, field.dtype, field.shape.stacked(size), bytes, memory}, {}};
+}
+
+// `times` are those at which it was begun and its rows were at hand.
+void deliver(const Loader::Shared& shared, std::vector<ValueColumn> columns,
+             std::span<const int64_t> rows, std::pair<double, double> times, Batch& batch) {
+  batch.size = std::ssize(rows);
+  if (shared.options.with_index)
+    columns.push_back({"index", array_of<int64_t>(rows, DType::kInt64, {batch.size}), {}});
+  batch.columns = std::move(columns);
+  batch.times.ready = now();
+  batch.times.read = times.second - times.first;
+  batch.times.transform = batch.times.ready - times.second;
 }
 
 }  // namespace
@@ -93,12 +111,7 @@ bool take_dense_batch(const Loader::Shared& shared, const Sampler::Epoch& epoch,
   std::vector<ValueColumn> columns;
   columns.reserve(picked.columns().size() + 1);
   for (const Column& column : picked.columns()) columns.push_back(picked.values(column.name));
-  if (shared.options.with_index)
-    columns.push_back({"index", array_of<int64_t>(rows, DType::kInt64, {picked.size()}), {}});
-  batch.size = picked.size();
-  batch.columns = std::move(columns);
-  batch.times.ready = now();
-  batch.times.read = batch.times.ready - start;
+  deliver(shared, std::move(columns), rows, {start, now()}, batch);
   return true;
 } catch (const std::exception&) {
   return false;  // The samples will say what is wrong.
@@ -119,23 +132,17 @@ bool gather_dense_batch(Loader::Shared& shared, GroupAhead& groups, int64_t firs
   std::vector<ValueColumn> columns;
   for (size_t number = 0; number < shared.dataset.columns().size(); ++number) {
     std::optional<ValueColumn> column = stacked(shared, number, parts, size);
-    if (!column) column = listed(shared.dataset, number, parts);
+    if (!column) column = listed(shared, number, parts);
     if (!column) return false;
     columns.push_back(*std::move(column));
   }
-  if (shared.options.with_index) {
-    const Value rows = Value::allocate(Value::Kind::kArray, DType::kInt64, {size});
-    for (const auto& [span, index, count] : parts) {
-      std::ranges::copy(span->rows(index, count), rows.writable<int64_t>() + (index - first));
-    }
-    columns.push_back({"index", rows, {}});
+  std::vector<int64_t> rows;
+  for (const auto& [span, index, count] : parts) {
+    const std::span<const int64_t> own = span->rows(index, count);
+    rows.insert(rows.end(), own.begin(), own.end());
   }
+  deliver(shared, std::move(columns), rows, {start, fetched}, batch);
   for (const SpanPart& part : parts) groups.release(part.index, part.count);
-  batch.size = size;
-  batch.columns = std::move(columns);
-  batch.times.ready = now();
-  batch.times.read = fetched - start;
-  batch.times.transform = batch.times.ready - fetched;
   return true;
 } catch (const std::exception&) {
   return false;  // The samples will say what is wrong.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/buffer_pool.h"
+#include "base/fail.h"
 #include "base/tasks.h"
 #include "dataset/sample_reader.h"
 #include "loader/rehearsal.h"

@@ -93,6 +93,16 @@ Recipe::Recipe(const Dataset& dataset, const LoaderOptions& options)
   }
 }
 
+std::string leader_among(const Dataset& dataset, const std::set<std::string>& moving,
+                         const std::string& follower) {
+  if (moving.empty() || dataset.find("image") != nullptr) return "image";
+  if (moving.size() > 1) {
+    fail_argument("'{}' cannot follow all of {}; rename its own image to 'image'", follower,
+                  fmt::join(moving, ", "));
+  }
+  return *moving.begin();
+}
+
 // Of the columns that move, only one keeps `leads`.
 void Recipe::choose_leader(const Dataset& dataset) {
   std::set<std::string> moving;
@@ -102,14 +112,8 @@ void Recipe::choose_leader(const Dataset& dataset) {
   if (moving.empty()) return;
   check_boxes_are_declared(dataset);
   const std::vector<Targets::Member>& members = targets_.members();
-  std::string leader = "image";
-  if (dataset.find(leader) == nullptr && !members.empty()) {
-    if (moving.size() > 1) {
-      fail_argument("'{}' cannot follow all of {}; rename its own image to 'image'",
-                    members.front().name, fmt::join(moving, ", "));
-    }
-    leader = *moving.begin();
-  }
+  const std::string leader =
+      members.empty() ? "image" : leader_among(dataset, moving, members.front().name);
   if (moving.contains(leader)) {
     for (const Targets::Member& member : members) {
       if (member.name != leader && moving.contains(member.name))

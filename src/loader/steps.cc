@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "base/machine.h"
+#include "dataset/block_cache.h"
 
 namespace headrace {
 namespace {
@@ -28,6 +29,13 @@ uint64_t memory_for(const Loader::Shared& shared, const std::optional<Blocks>& b
   }
   return std::max(shared.ahead_bytes,
                   static_cast<uint64_t>(std::min(bytes, static_cast<double>(usable_memory()) / 4)));
+}
+
+// A table that fits the cache of blocks is decoded once, unless memory is rationed.
+bool keeps_groups(const Loader::Shared& shared) {
+  const uint64_t rows = std::max<int64_t>(shared.dataset.size(), 1);
+  return shared.options.memory == 0 && !shared.memory_cache &&
+         shared.dataset.traits().row_bytes <= kBlockCacheBytes / 8 * 7 / rows;
 }
 
 // The rows from an index on, up to the end of a window.
@@ -82,8 +90,13 @@ std::unique_ptr<Supply> supply_for(const Loader::Shared& shared, const Steps& st
   const auto stride = static_cast<int>(steps.stride);
   const int64_t count = divide_up<int64_t>(steps.deal.steps() - steps.first_step, stride);
   const int reads = std::max(std::clamp(64 * shared.threads, 128, 512) / stride, 16);
-  const ReadAhead::Plan plan{first_index, count * steps.batch_size, RowsOfSteps(shared, steps),
-                             memory_for(shared, steps.blocks) / stride, reads};
+  const ReadAhead::Plan plan{first_index,
+                             count * steps.batch_size,
+                             RowsOfSteps(shared, steps),
+                             memory_for(shared, steps.blocks) / stride,
+                             reads,
+                             steps.batch_size <= reads ? steps.batch_size : 0,
+                             keeps_groups(shared)};
   return std::make_unique<Supply>(shared.dataset, plan, std::max(shared.threads / stride, 1));
 }
 

@@ -38,6 +38,7 @@ class PinnedStore final : public Store {
   }
 
   ByteView read(const Extent& extent, Scratch<uint8_t>& out) const override {
+    if (const std::optional<ByteView> bytes = read_first(extent, out)) return *bytes;
     Extent wanted = extent;
     const Hash128 key = pin(wanted);
     if (const ByteView kept = cache_ ? cache_->get(key, out) : ByteView(); !kept.empty()) {
@@ -49,9 +50,10 @@ class PinnedStore final : public Store {
   }
 
   void read_many(std::span<const Extent> extents, const Delivery& deliver) const override {
+    Scratch<uint8_t> room;
+    if (extents.size() == 1) return deliver(0, read(extents[0], room));
     std::vector<Extent> missing;
     std::vector<std::pair<size_t, Hash128>> places;
-    Scratch<uint8_t> room;
     for (size_t i = 0; i < extents.size(); ++i) {
       const Hash128 key = pin(missing.emplace_back(extents[i]));
       if (const ByteView kept = cache_ ? cache_->get(key, room) : ByteView(); !kept.empty()) {
@@ -72,6 +74,26 @@ class PinnedStore final : public Store {
     const ForkSafeLock lock(mutex_);
     const auto found = seen_.find(path);
     return found == seen_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  // Of an object that the cache has never held, a read can tell the version, which saves a request.
+  std::optional<ByteView> read_first(const Extent& extent, Scratch<uint8_t>& out) const {
+    if (extent.stamp != 0 || extent.size == 0 || seen(extent.path)) return std::nullopt;
+    const Turn turn(this, hash64(bytes_of(extent.path)));
+    const Hash128 mark = hash128(bytes_of(extent.path), 0);
+    if (seen(extent.path) || (cache_ && !cache_->get(mark, out).empty())) return std::nullopt;
+    Status version;
+    const ByteView bytes = store_->read_newest(extent, out, version);
+    {
+      const ForkSafeLock lock(mutex_);
+      seen_[extent.path] = version;
+    }
+    if (cache_) {
+      Extent wanted = extent;
+      cache_->put(pin(wanted), bytes);
+      cache_->put(mark, bytes_of("held"));
+    }
+    return bytes;
   }
 
   // Names the version in the extent, and returns its key in the cache.

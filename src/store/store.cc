@@ -15,6 +15,11 @@ namespace {
 
 }  // namespace
 
+ByteView Store::read_newest(const Extent& extent, Scratch<uint8_t>& out, Status& version) const {
+  version = status(extent.path);
+  return read({extent.path, extent.offset, extent.size, version.stamp}, out);
+}
+
 void Store::read_many(std::span<const Extent> extents, const Delivery& deliver) const {
   // Wide enough for the headers of a tar file, and for the pages of a small shard.
   constexpr uint64_t kMaxGap = uint64_t{4} << 10;

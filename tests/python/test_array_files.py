@@ -119,7 +119,9 @@ def test_token_files(tmp_path, monkeypatch, loaded):
 
 def test_real_zarr_arrays(real_data, web):
     shutil.copytree(real_data / "zarr", web.folder / "z")
-    for path in (real_data / "zarr").glob("v?/*"):
+    paths = list((real_data / "zarr").glob("v?/*"))
+    assert paths
+    for path in paths:
         expected = (
             ts.open({"driver": "auto", "kvstore": f"file://{path}/"}).result().read().result()
         )
@@ -141,8 +143,8 @@ def test_each_chunk_is_fetched_and_decoded_once_an_epoch(tmp_path, s3):
         dataset, 7, shuffle=True, shuffle_window=15, as_tuple=("data", "index")
     ):
         assert np.array_equal(data, array[index])
-    fetched = [each.path for each in s3.proxy.requests if each.method == "GET"]
-    assert len(fetched) == len(set(fetched)) == 22
+    fetched = [each.path for each in s3.proxy.requests]
+    assert len(fetched) == len(set(fetched)) == 24
 
 
 def test_hdf5_groups_text_and_what_is_refused(tmp_path):

@@ -193,6 +193,20 @@ def test_no_shard_comes_twice_through_folders_that_match_or_links(tmp_path, patt
     assert hr.open(f"{tmp_path}{pattern}")["txt"] == ["0", "1"]
 
 
+def test_no_shard_comes_twice_through_a_link_deep_in_another_match(tmp_path):
+    shard(tmp_path / "a/shards/0.tar", 0)
+    shard(tmp_path / "b/1.tar", 1)
+    (tmp_path / "b/more").symlink_to("../a/shards")
+    assert hr.open(f"{tmp_path}/*")["txt"] == ["0", "1"]
+    assert hr.open([tmp_path / "a", tmp_path / "a"])["txt"] == ["0", "0"]
+
+
+def test_no_image_comes_twice_through_matches_that_are_one_folder(tmp_path, folder):
+    for name in ("latest", "v1"):
+        (tmp_path / name).symlink_to(folder)
+    assert len(hr.open(f"{tmp_path}/*")) == 30
+
+
 def test_a_sample_that_is_a_symbolic_link_in_a_tar_file_is_an_error(tmp_path):
     (tmp_path / "0.txt").write_text("a")
     (tmp_path / "1.txt").symlink_to("0.txt")

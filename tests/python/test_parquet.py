@@ -1,6 +1,7 @@
 """Parquet and Arrow, beside pyarrow."""
 
 import datetime
+import gc
 import io
 import json
 
@@ -37,7 +38,9 @@ def check(dataset, table):
 
 def test_real_files(real_data):
     for folder in ("apache", "other", "huggingface_audio"):
-        for path in (real_data / "parquet" / folder).glob("*.parquet"):
+        paths = list((real_data / "parquet" / folder).glob("*.parquet"))
+        assert paths
+        for path in paths:
             check(hr.open(path), pq.read_table(path))
 
 
@@ -235,3 +238,37 @@ def test_exports_with_other_classes_do_not_open_as_one(tmp_path):
         pq.write_table(pa.table(labels), tmp_path / f"{i}.parquet")
     with pytest.raises(hr.Error, match="other classes"):
         hr.open(tmp_path)
+
+
+@pytest.mark.parametrize("memory", [None, "1GB"])
+def test_a_small_table_is_decoded_once_unless_memory_is_given(tmp_path, memory):
+    texts = [f"{row} " * 3000 for row in range(200)]
+    table = pa.table(
+        {"text": texts, "x": np.arange(200), "ids": [[row] * 2000 for row in range(200)]}
+    )
+    pq.write_table(table, tmp_path / "a.parquet", 20)
+    gc.collect()
+    before = pa.total_allocated_bytes()
+    loader = hr.Loader(hr.open(tmp_path / "a.parquet"), 16, shuffle=True, memory=memory)
+    for _ in range(2):
+        seen = []
+        for batch in loader:
+            assert batch["text"] == [texts[row] for row in batch["x"]]
+            assert [ids[-1] for ids in batch["ids"]] == batch["x"].tolist()
+            seen += batch["x"].tolist()
+            for array in (batch["x"], *batch["ids"]):
+                array[:] = -1  # Which must not reach the next epoch.
+        assert sorted(seen) == list(range(200))
+    assert (pa.total_allocated_bytes() - before > table.nbytes / 2) == (memory is None)
+    del loader
+    gc.collect()
+    assert pa.total_allocated_bytes() - before < table.nbytes / 100
+
+
+def test_reading_numbers_and_text_imports_no_pandas(tmp_path):
+    pq.write_table(pa.table({"x": [1.5], "text": ["a"]}), tmp_path / "a.parquet")
+    code = """
+        import sys, headrace as hr
+        print(hr.open(sys.argv[1])[0]["x"], "pandas" in sys.modules)
+    """
+    assert run(python_command(code, tmp_path / "a.parquet")) == "1.5 False\n"

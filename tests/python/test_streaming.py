@@ -99,6 +99,33 @@ def test_each_rank_fetches_its_share_on_kept_connections(s3, blobs):
     assert len({each.client for each in requests}) < len(requests) / 2 < ROWS / 4
 
 
+@pytest.mark.parametrize("packed", [False, True])
+def test_opening_asks_nothing_twice_and_waits_for_few_replies(s3, folder, tmp_path, packed):
+    if packed:
+        hr.convert(hr.open(folder), folder := tmp_path / "packed")
+    url, rounds = s3.copy(folder), [0]
+
+    def wait(request):  # A request is one round later than the last that had been answered.
+        own = max(rounds) + 1
+        time.sleep(0.1)
+        rounds.append(own)
+
+    s3.proxy.rule = wait
+    assert hr.open(url)[3]["label"] == 0
+    asked = [(each.method, each.path, each.headers["Range"]) for each in s3.proxy.requests]
+    assert len(set(asked)) == len(asked)
+    # Two to open, one for the end of a shard, and one for the image.
+    assert max(rounds) == 3 + packed
+
+
+def test_a_look_at_the_first_batch_fetches_few_files(s3, folder):
+    dataset = hr.open(s3.copy(folder), storage=NO_CACHE).take(np.arange(3000) % 30)
+    batches = iter(hr.Loader(dataset, 4, threads=2, transform=[T.Resize((600, 600))]))
+    next(batches)
+    time.sleep(1)
+    assert len(s3.proxy.requests) < 500
+
+
 def test_reading_ahead_stays_inside_memory(s3, blobs):
     batches = iter(hr.Loader(hr.open(s3.copy(blobs)), 4, shuffle=True, memory="2MB"))
     next(batches)

@@ -27,8 +27,7 @@ class Leaf:
     def __post_init__(self) -> None:
         self.name = ".".join(self.path)
         self.native = self.field._to_native()
-        self._is_number = pa.types.is_integer(self.type) or pa.types.is_floating(self.type)
-        self._is_number &= isinstance(self.field, Tensor)
+        self._is_number = _is_number(self.type) and isinstance(self.field, Tensor)
 
     def column(self, table: Any, rows: int) -> _native.Column:
         """From a table that may lack it, or have it in a narrower type."""
@@ -37,8 +36,7 @@ class Leaf:
             return _native.Column.of_list(self.name, self.native, [None] * rows)
         # A short cut for most columns of a wide table.
         if self._is_number and array.type == self.type and not array.null_count:
-            numbers = np.require(array.to_numpy(), None, "A")
-            return _native.Column.of_array(self.name, self.native, numbers)
+            return _native.Column.of_array(self.name, self.native, _numbers(array))
         if isinstance(self.field, Image) and pa.types.is_struct(array.type):
             data = array.flatten()[array.type.get_field_index("bytes")]
             if data.null_count > array.null_count:
@@ -75,7 +73,8 @@ class Leaf:
             return _native.Column.of_list(self.name, self.native, cells)
         if values.null_count:
             values = values.drop_null()
-        flat = np.require(values.to_numpy(zero_copy_only=False), dtype, ["C", "A"])
+        flat = _numbers(values) if _is_number(values.type) else values.to_numpy(False)
+        flat = flat.astype(dtype, copy=False)
         if offsets is None:
             flat = flat.reshape(len(array) - array.null_count, *shape)
             if not array.null_count:
@@ -127,7 +126,7 @@ def _field_of(given: Any, feature: Mapping[str, Any]) -> Field:
     while _is_list(kind):
         shape.append(getattr(kind, "list_size", None))
         kind = _plain_type(kind.value_type)
-    numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+    numeric = _is_number(kind) or pa.types.is_boolean(kind)
     if not numeric or len(shape) > 6:
         return Object()
     if isinstance(given, pa.FixedShapeTensorType) and _keeps_axes(given.permutation or []):
@@ -139,6 +138,18 @@ def _field_of(given: Any, feature: Mapping[str, Any]) -> Field:
 
 def _keeps_axes(permutation: list[int]) -> bool:
     return permutation == sorted(permutation)
+
+
+def _is_number(kind: Any) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def _numbers(array: Any) -> NDArray[Any]:
+    """Of an array without holes. `to_numpy` would import pandas, which holds up the first batch."""
+    dtype = np.dtype(array.type.to_pandas_dtype())
+    start = array.offset * dtype.itemsize
+    numbers = np.frombuffer(array.buffers()[1] or b"", dtype, len(array), start)
+    return numbers if numbers.flags.aligned else numbers.copy()
 
 
 def _is_text(kind: Any) -> bool:

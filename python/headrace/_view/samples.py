@@ -14,7 +14,7 @@ from .._dataset import Dataset
 from .._errors import Error, SkippedSampleWarning
 from .._fields import Boxes, ClassLabel, Image, Keypoints, Mask, Tensor
 from .._loader import Loader
-from .._transform import CLASSES, Transform
+from .._transform import CLASSES, Transform, is_scaling
 from .markup import Markup, tag
 
 SIDE = 256
@@ -41,7 +41,7 @@ def thumbnails(
     targets = _native.targets_of(dataset._native, None)
     places = {each.name: each.field for each in _targets.places_among(targets)}
     names = [image, *places, *(each.name for each in targets if each.name == "labels")]
-    steps = [each for each in transforms if type(each).__name__ not in ("ToFloat", "Normalize")]
+    steps = [each for each in transforms if not is_scaling(each)]
     shown: dict[int, Markup] = {}
     try:
         loader = Loader(

@@ -1,8 +1,10 @@
 #include "formats/native/native.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/hash.h"
+#include "base/known_size.h"
 #include "formats/formats.h"
 #include "formats/native/deletions.h"
 #include "formats/native/stored_tiles.h"
@@ -63,33 +65,15 @@ class StoredColumn final : public Source {
     return true;
   }
 
-  // It holds the last few pages, since to find one in the cache takes a lock.
   [[nodiscard]] bool copy_rows(std::span<const int64_t> rows,
                                std::span<uint8_t> out) const override {
     const std::optional<size_t> row_bytes = dense_bytes(spec_.field);
     if (!row_bytes || traits_.remote) return false;
-    struct Held {
-      int64_t first_slot = 0;
-      uint64_t rows = 0;
-      std::shared_ptr<const Bytes> bytes;
-    };
-    std::array<Held, 8> pages;
-    size_t loads = 0;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const int64_t slot = version_->deletions.slot_of(rows[i]);
-      auto held = std::ranges::find_if(pages, [&](const Held& page) {
-        return static_cast<uint64_t>(slot - page.first_slot) < page.rows;
-      });
-      if (held == pages.end()) {
-        const Place place = find(rows[i]);
-        if (place.shard == nullptr) return false;
-        auto [entry, bytes] = (*place.shard)->page(column_, place.row);
-        if (!entry.dense) return false;
-        held = pages.begin() + loads++ % pages.size();
-        *held = {slot - place.row + entry.first_row, entry.rows, std::move(bytes)};
+    for (size_t first = 0; first < rows.size(); first += kRowsAtOnce) {
+      if (!copy_some(rows.subspan(first, std::min(kRowsAtOnce, rows.size() - first)), *row_bytes,
+                     out.data() + first * *row_bytes)) {
+        return false;
       }
-      std::copy_n(held->bytes->data() + (slot - held->first_slot) * *row_bytes, *row_bytes,
-                  out.data() + i * *row_bytes);
     }
     return true;
   }
@@ -155,6 +139,39 @@ class StoredColumn final : public Source {
   }
 
  private:
+  static constexpr size_t kRowsAtOnce = 1024;
+
+  // It finds each page once, since that takes a lock. Then it copies all values in
+  // one loop, so that their misses of the CPU's cache overlap.
+  [[nodiscard]] bool copy_some(std::span<const int64_t> rows, size_t row_bytes,
+                               uint8_t* out) const {
+    struct Held {
+      int64_t first_slot = 0;
+      uint64_t rows = 0;
+      std::shared_ptr<const Bytes> bytes;
+    };
+    std::vector<Held> pages;
+    std::vector<std::pair<int64_t, size_t>> order(rows.size());  // Slots, with their places.
+    for (size_t i = 0; i < rows.size(); ++i) order[i] = {version_->deletions.slot_of(rows[i]), i};
+    if (!std::ranges::is_sorted(rows)) std::ranges::sort(order);
+    std::vector<const uint8_t*> values(rows.size());
+    for (const auto& [slot, i] : order) {
+      if (pages.empty() ||
+          static_cast<uint64_t>(slot - pages.back().first_slot) >= pages.back().rows) {
+        const Place place = find(rows[i]);
+        if (place.shard == nullptr) return false;
+        auto [entry, bytes] = (*place.shard)->page(column_, place.row);
+        if (!entry.dense) return false;
+        pages.push_back({slot - place.row + entry.first_row, entry.rows, std::move(bytes)});
+      }
+      values[i] = pages.back().bytes->data() + (slot - pages.back().first_slot) * row_bytes;
+    }
+    with_size(row_bytes, [&](auto bytes) {
+      for (size_t i = 0; i < values.size(); ++i) std::memcpy(out + i * bytes, values[i], bytes);
+    });
+    return true;
+  }
+
   struct Place {
     const std::shared_ptr<const Shard>* shard = nullptr;  // Null if none covers the row.
     int64_t row = 0;
@@ -185,7 +202,8 @@ Dataset open_version(const std::shared_ptr<const Catalog>& catalog, const Manife
   const auto version = std::make_shared<Version>(Version{
       manifest.commit, std::make_shared<const Schema>(manifest.schema), {catalog, manifest}, {}});
   for (const ShardEntry& entry : manifest.shards) {
-    version->shards.push_back(std::make_shared<const Shard>(catalog, version->schema, entry));
+    version->shards.push_back(
+        std::make_shared<const Shard>(catalog, version->schema, entry, manifest.shards.size()));
   }
   std::vector<Column> columns;
   for (const ColumnSpec& spec : manifest.schema) {

@@ -9,6 +9,9 @@ namespace headrace::native {
 namespace {
 
 constexpr uint32_t kMaxPageBytes = uint32_t{64} << 20;
+// The pages that may be fetched before they are known to be needed: of any shard, and of all.
+constexpr uint64_t kGuessedShardBytes = uint64_t{64} << 10;
+constexpr uint64_t kGuessedSetBytes = uint64_t{2} << 20;
 
 std::shared_ptr<const Bytes> find_page(uint64_t key) {
   return std::static_pointer_cast<const Bytes>(find_block(key));
@@ -51,24 +54,24 @@ struct Shard::Index {
 };
 
 Shard::Shard(std::shared_ptr<const Catalog> catalog, std::shared_ptr<const Schema> schema,
-             ShardEntry entry)
+             ShardEntry entry, size_t shards)
     : catalog_(std::move(catalog)),
       schema_(std::move(schema)),
       entry_(std::move(entry)),
-      path_(catalog_->shard_path(entry_.name)) {}
+      path_(catalog_->shard_path(entry_.name)),
+      most_guessed_(std::max(kGuessedShardBytes, kGuessedSetBytes / shards)) {}
 
 Shard::~Shard() { delete index_.load(); }
 
 // The pages lie just before the footer. If they are few, one request for both saves several.
 uint64_t Shard::pages_worth_guessing() const {
   constexpr uint64_t kCellBytes = 56;
-  constexpr uint64_t kMaxBytes = uint64_t{64} << 10;
   uint64_t bytes = 0;
   for (size_t i = entry_.first_column; entry_.has_column(i); ++i) {
     bytes += dense_bytes((*schema_)[i].field).value_or(kCellBytes);
   }
-  bytes *= std::min<uint64_t>(entry_.rows, kMaxBytes + 1);
-  return store().remote() && bytes <= kMaxBytes ? std::min(bytes, entry_.footer.offset) : 0;
+  bytes *= std::min<uint64_t>(entry_.rows, most_guessed_ + 1);
+  return store().remote() && bytes <= most_guessed_ ? std::min(bytes, entry_.footer.offset) : 0;
 }
 
 std::shared_ptr<const Bytes> Shard::load_page(PieceReader& reader, size_t column,

@@ -34,8 +34,9 @@ class Shard {
     std::shared_ptr<const Bytes> page;
   };
 
+  // `shards` is how many are read together.
   Shard(std::shared_ptr<const Catalog> catalog, std::shared_ptr<const Schema> schema,
-        ShardEntry entry);
+        ShardEntry entry, size_t shards = SIZE_MAX);
   Shard(const Shard&) = delete;
   Shard& operator=(const Shard&) = delete;
   ~Shard();
@@ -67,6 +68,7 @@ class Shard {
   std::shared_ptr<const Schema> schema_;
   ShardEntry entry_;
   std::string path_;
+  uint64_t most_guessed_;  // Bytes.
   mutable std::atomic<const Index*> index_ =
       nullptr;  // Set once, without a lock that a fork could copy.
 };

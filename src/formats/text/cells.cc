@@ -1,5 +1,6 @@
 #include "formats/text/cells.h"
 
+#include <array>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -54,6 +55,17 @@ TextCell::Type type_of_number(std::string_view text) {
   return plain_float(text) ? TextCell::kFloat : TextCell::kText;
 }
 
+bool is_blank(std::string_view text) {
+  constexpr std::array<std::string_view, 12> kWords = {"",        "na",      "n/a",   "#n/a",
+                                                       "#div/0!", "#value!", "#ref!", "#num!",
+                                                       "#name?",  "null",    "none",  "-"};
+  constexpr size_t kLongest = 7;
+  text = without_plus(text);
+  if (text.size() > kLongest || (!text.empty() && text.back() >= '1' && text.back() <= '9'))
+    return false;
+  return std::ranges::count(kWords, lower_case(text)) > 0;
+}
+
 TextCell::Type type_of_text(std::string_view text, char decimal) {
   constexpr size_t kLongestNumber = 64;
   text = without_plus(text);
@@ -63,11 +75,8 @@ TextCell::Type type_of_text(std::string_view text, char decimal) {
   const TextCell::Type plain = type_of_number(text);
   if (plain == TextCell::kInteger || (plain == TextCell::kFloat && decimal != ',')) return plain;
   if (plain == TextCell::kFloat && text.find('.') == std::string_view::npos) return plain;
+  if (is_blank(text)) return TextCell::kBlank;
   const std::string lower = lower_case(text);
-  for (const char* word : {"", "na", "n/a", "#n/a", "#div/0!", "#value!", "#ref!", "#num!",
-                           "#name?", "null", "none", "-"}) {
-    if (lower == word) return TextCell::kBlank;
-  }
   if (lower == "true" || lower == "false") return TextCell::kBool;
   if (text.find_first_not_of("-0123456789") == std::string_view::npos) return TextCell::kText;
   if (decimal != 0) {

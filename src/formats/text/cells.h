@@ -33,6 +33,8 @@ struct TextCell {
 
 // As a spreadsheet writes it. `decimal` is '.', ',' or 0 if it is not known.
 TextCell::Type type_of_text(std::string_view text, char decimal);
+// Whether that would be kBlank, which is quicker to tell.
+bool is_blank(std::string_view text);
 // kInteger, kFloat, or kText for what is neither in plain form.
 TextCell::Type type_of_number(std::string_view text);
 

@@ -105,16 +105,22 @@ Field TextColumn::field(const Field* wanted, bool json) const {
   return json && (types & ~kText) != 0 ? Field::json() : Field::text();
 }
 
-TextColumnBuilder::TextColumnBuilder(const Field& field, char decimal, int64_t rows)
+TextColumnBuilder::TextColumnBuilder(const Field& field, char decimal, int64_t rows,
+                                     uint64_t row_bytes)
     : field_(field), decimal_(decimal) {
-  data_->missing.reserve(rows);
-  if (fixed() && field.shape.size() == 0) data_->bytes.reserve(rows * size_of(field.dtype));
+  data_->bytes.reserve(rows * (fixed() ? fixed_bytes() : row_bytes + row_bytes / 8));
+  if (!fixed()) data_->offsets.push_back(0);
 }
 
 void TextColumnBuilder::pad_to(int64_t rows) {
+  if (rows == rows_) return;
+  data_->missing.resize(std::exchange(rows_, rows), 0);
   data_->missing.resize(rows, 1);
-  data_->offsets.resize(fixed() ? 1 : rows + 1, data_->offsets.back());
-  if (fixed()) data_->bytes.resize(rows * field_.shape.elements() * size_of(field_.dtype));
+  if (fixed()) {
+    data_->bytes.resize(rows * fixed_bytes());
+  } else {
+    data_->offsets.resize(rows + 1, data_->offsets.back());
+  }
 }
 
 void TextColumnBuilder::add_number(std::string_view text) {
@@ -127,9 +133,9 @@ void TextColumnBuilder::add_number(std::string_view text) {
 void TextColumnBuilder::set(int64_t row, const TextCell& cell) {
   const bool numeric = field_.kind == Field::Kind::kTensor;
   if (cell.type == TextCell::kAbsent || (numeric && cell.type == TextCell::kBlank)) return;
-  if (std::ssize(data_->missing) > row) fail_data("a row has '{}' twice", cell.name);
-  if (std::ssize(data_->missing) < row) pad_to(row);
-  data_->missing.push_back(0);
+  if (rows_ > row) fail_data("a row has '{}' twice", cell.name);
+  pad_to(row);
+  ++rows_;
   if (!numeric) {
     put_bytes(data_->bytes, bytes_of(field_.kind == Field::Kind::kJson ? cell.json : cell.text));
   } else if (field_.shape.size() == 0) {
@@ -143,14 +149,14 @@ void TextColumnBuilder::set(int64_t row, const TextCell& cell) {
 
 SourcePtr TextColumnBuilder::finish(int64_t rows) {
   pad_to(rows);
-  if (fixed() && std::ranges::count(data_->missing, 1) == 0) {
+  if (!data_->missing.empty()) data_->missing.resize(rows, 0);
+  if (fixed() && data_->missing.empty()) {
     return array_source({data_->bytes.data(), field_.dtype, field_.shape.stacked(rows), {}, data_});
   }
   Value::Kind kind = field_.kind == Field::Kind::kJson ? Value::Kind::kJson : Value::Kind::kText;
   if (field_.kind == Field::Kind::kTensor) kind = Value::Kind::kArray;
-  return ragged_source({kind, field_.dtype, field_.shape, rows, data_->bytes,
-                        fixed() ? std::span<const int64_t>() : data_->offsets, data_->missing,
-                        data_});
+  return ragged_source({kind, field_.dtype, field_.shape, rows, data_->bytes, data_->offsets,
+                        data_->missing, data_});
 }
 
 }  // namespace headrace

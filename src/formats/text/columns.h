@@ -31,10 +31,11 @@ struct TextColumn {
   [[nodiscard]] Field field(const Field* wanted, bool json) const;
 };
 
-// Gathers the values of one column in a group of rows.
+// Gathers the values of one column in a group of rows. Its field must outlive it.
 class TextColumnBuilder {
  public:
-  TextColumnBuilder(const Field& field, char decimal, int64_t rows);
+  // `row_bytes` is about what a value takes.
+  TextColumnBuilder(const Field& field, char decimal, int64_t rows, uint64_t row_bytes);
 
   // Rows come in order, and those that get no cell are missing.
   void set(int64_t row, const TextCell& cell);
@@ -44,14 +45,18 @@ class TextColumnBuilder {
   void add_number(std::string_view text);
   void pad_to(int64_t rows);
   [[nodiscard]] bool fixed() const { return field_.dense(); }
+  [[nodiscard]] size_t fixed_bytes() const {
+    return field_.shape.elements() * size_of(field_.dtype);
+  }
 
   struct Data {
     Bytes bytes;
-    std::vector<int64_t> offsets = {0};
-    Bytes missing;
+    std::vector<int64_t> offsets;  // Unless the values have one size.
+    Bytes missing;                 // Empty until a value is.
   };
 
-  Field field_;
+  const Field& field_;
+  int64_t rows_ = 0;
   char decimal_;
   std::shared_ptr<Data> data_ = std::make_shared<Data>();
 };

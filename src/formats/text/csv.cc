@@ -184,19 +184,26 @@ class CsvParser final : public RowParser {
       return length;
     }
     for (size_t i = 0; i < std::min(fields.size(), names.size()); ++i) {
-      TextCell::Type type = type_of_text(fields[i], decimal_);
-      // Between commas, "1,5" is more likely a list.
-      if (type == TextCell::kCommaFloat && dialect_.delimiter == ',') type = TextCell::kText;
-      cells.push_back({names[i], type, fields[i]});
+      cells.push_back({names[i], type_of(fields[i]), fields[i]});
     }
     return length;
   }
 
+  void skip_types() override { typed_ = false; }
+
  private:
+  [[nodiscard]] TextCell::Type type_of(std::string_view field) const {
+    if (!typed_) return is_blank(field) ? TextCell::kBlank : TextCell::kText;
+    const TextCell::Type type = type_of_text(field, decimal_);
+    // Between commas, "1,5" is more likely a list.
+    return type == TextCell::kCommaFloat && dialect_.delimiter == ',' ? TextCell::kText : type;
+  }
+
   CsvDialect dialect_;
   CsvSplitter splitter_;
   char decimal_;
   size_t named_;  // The columns that every row must have.
+  bool typed_ = true;
 };
 
 }  // namespace

@@ -149,6 +149,7 @@ struct TextFiles {
   std::vector<Group> groups = {};
   std::vector<int64_t> starts = {0};
   std::vector<Column> columns = {};  // Without their sources.
+  std::vector<uint64_t> row_bytes = {};
   ColumnNumbers numbers = {};
 
   void add_groups(const std::vector<Cut>& cuts) {
@@ -169,13 +170,15 @@ struct TextFiles {
                                              std::span<const size_t> wanted) const {
     std::vector<std::optional<TextColumnBuilder>> builders(columns.size());
     for (const size_t i : wanted)
-      builders[i].emplace(columns[i].field, decimal, starts[end] - starts[first]);
+      builders[i].emplace(columns[i].field, decimal, starts[end] - starts[first], row_bytes[i]);
     Scratch<uint8_t> room;
     std::vector<TextCell> cells;
+    cells.reserve(columns.size());
     int64_t row = 0;
     for (const Group& group : std::span(groups).subspan(first, end - first)) {
       WireReader settings(dialects[group.file], texts[group.file].file().path);
       const std::unique_ptr<RowParser> parser = syntax.parser(settings);
+      parser->skip_types();
       std::string_view text =
           text_of(texts[group.file].read(group.begin, group.end - group.begin, room));
       for (; !text.empty(); row += cells.empty() ? 0 : 1) {
@@ -289,6 +292,7 @@ Dataset open_text_table(Input input, const OpenOptions& options, TextSyntax synt
     layout.row_bytes.push_back(
         sizeof(int64_t) + (field.dense() && field.shape.size() == 0 ? 0 : column.bytes / rows));
   }
+  files.row_bytes = layout.row_bytes;
   std::vector<Column> columns = files.columns;
   if (std::reduce(layout.row_bytes.begin(), layout.row_bytes.end()) <= kKeptTextBytes / rows) {
     std::vector<size_t> all(columns.size());

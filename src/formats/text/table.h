@@ -20,6 +20,8 @@ class RowParser {
   // Takes the first record of `text` and adds its cells, which are valid until the next call; a
   // blank one has none. Returns its length, or 0 if it may go on beyond `text`. Throws Error.
   virtual size_t parse(std::string_view text, bool at_end, std::vector<TextCell>& cells) = 0;
+  // From now on it need only tell kAbsent and kBlank from the other types.
+  virtual void skip_types() {}
 };
 
 struct TextSyntax {

@@ -57,11 +57,13 @@ class HttpStore final : public Store {
   [[nodiscard]] bool remote() const override { return true; }
 
   ByteView read(const Extent& extent, Scratch<uint8_t>& out) const override {
-    if (extent.size == 0) return {};
-    Request request = request_for("GET", extent.path);
-    ask_for(extent, request);
-    Reply reply = client_.send({"read", extent.path, [&] { return request; }, &judge_range});
-    if (!reply.ok() && reply.status != 416) fail_reply("read", extent.path, reply);
+    return extent.size == 0 ? ByteView() : bytes_in(get(extent), extent, root_.origin, out);
+  }
+
+  ByteView read_newest(const Extent& extent, Scratch<uint8_t>& out,
+                       Status& version) const override {
+    Reply reply = get(extent);
+    version = reply.ok() ? status_in(reply, root_.origin) : status(extent.path);
     return bytes_in(std::move(reply), extent, root_.origin, out);
   }
 
@@ -119,6 +121,14 @@ class HttpStore final : public Store {
             .url = std::move(url),
             .user = root_.user,
             .follows_redirects = true};
+  }
+
+  [[nodiscard]] Reply get(const Extent& extent) const {
+    Request request = request_for("GET", extent.path);
+    ask_for(extent, request);
+    Reply reply = client_.send({"read", extent.path, [&] { return request; }, &judge_range});
+    if (!found(reply)) fail_reply("read", extent.path, reply);
+    return reply;
   }
 
   // A signed URL allows nothing but GET, and not every answer to HEAD tells the size.

@@ -20,10 +20,14 @@ class S3Store final : public Store {
   [[nodiscard]] bool remote() const override { return true; }
 
   ByteView read(const Extent& extent, Scratch<uint8_t>& out) const override {
-    if (extent.size == 0) return {};
-    Bucket::Call call{"read", extent.path};
-    ask_for(extent, call.request);
-    return bytes_in(bucket_->send(call, {416}), extent, bucket_->server(), out);
+    return extent.size == 0 ? ByteView() : bytes_in(get(extent), extent, bucket_->server(), out);
+  }
+
+  ByteView read_newest(const Extent& extent, Scratch<uint8_t>& out,
+                       Status& version) const override {
+    Reply reply = get(extent);
+    version = reply.ok() ? status_in(reply, bucket_->server()) : status(extent.path);
+    return bytes_in(std::move(reply), extent, bucket_->server(), out);
   }
 
   [[nodiscard]] EntryKind kind_of(const std::string& path) const override {
@@ -116,6 +120,12 @@ class S3Store final : public Store {
  private:
   [[noreturn]] static void fail_listing(const std::string& folder, std::string_view why) {
     throw StoreError(ErrorKind::kIo, fmt::format("the listing of {} {}", folder, why));
+  }
+
+  [[nodiscard]] Reply get(const Extent& extent) const {
+    Bucket::Call call{"read", extent.path};
+    ask_for(extent, call.request);
+    return bucket_->send(call, {416});
   }
 
   [[nodiscard]] pugi::xml_document list_page(const std::string& folder,

@@ -60,7 +60,7 @@ std::vector<std::string> signature_headers(const Signable& request, const Creden
       hmac(hmac(hmac(bytes_of("AWS4" + credentials.secret), day), region), "s3"), "aws4_request");
   const Digest signature = hmac(
       key, fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", moment, scope, sha256(bytes_of(canonical))));
-  for (std::string& header : headers) header.insert(header.find(':') + 1, " ");
+  for (std::string& header : headers) header.insert(header.find(':') + 1, 1, ' ');
   headers.push_back(fmt::format(
       "Authorization: AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",
       credentials.key_id, scope, names, hexadecimal(signature)));

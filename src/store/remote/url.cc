@@ -1,9 +1,6 @@
 #include "store/remote/url.h"
 
-#include <curl/curl.h>
-
 #include <algorithm>
-#include <memory>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -13,13 +10,28 @@ namespace {
 
 struct CurlFree {
   void operator()(char* text) const { curl_free(text); }
-  void operator()(CURLU* url) const { curl_url_cleanup(url); }
 };
 
 constexpr std::string_view kPlainInUrl =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~";
 
 }  // namespace
+
+UrlParts::UrlParts(const std::string& text, unsigned flags)
+    : url_(curl_url(), &curl_url_cleanup),
+      code_(curl_url_set(url_.get(), CURLUPART_URL, text.c_str(), flags)) {}
+
+bool UrlParts::is_http() const {
+  const std::string scheme = part(CURLUPART_SCHEME);
+  return scheme == "http" || scheme == "https";
+}
+
+std::string UrlParts::part(CURLUPart which, unsigned flags) const {
+  char* found = nullptr;
+  curl_url_get(url_.get(), which, &found, flags);
+  const std::unique_ptr<char, CurlFree> owned(found);
+  return owned ? found : "";
+}
 
 std::string scheme_of(std::string_view text) {
   const size_t end = text.find_first_not_of(kPlainInUrl);
@@ -28,23 +40,17 @@ std::string scheme_of(std::string_view text) {
 }
 
 Url parse_url(const std::string& text) {
-  const std::unique_ptr<CURLU, CurlFree> url(curl_url());
-  const CURLUcode code = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), CURLU_ALLOW_SPACE);
-  if (code != CURLUE_OK) fail_argument("the URL is malformed: {}", curl_url_strerror(code));
-  const auto part = [&](CURLUPart which, unsigned flags = 0) -> std::string {
-    char* found = nullptr;
-    curl_url_get(url.get(), which, &found, flags);
-    const std::unique_ptr<char, CurlFree> owned(found);
-    return owned ? found : "";
-  };
-  const std::string scheme = part(CURLUPART_SCHEME);
-  if (scheme != "http" && scheme != "https") fail_argument("the URL is not http:// or https://");
-  Url result{scheme + "://" + part(CURLUPART_HOST), part(CURLUPART_PATH),
-             part(CURLUPART_USER, CURLU_URLDECODE), part(CURLUPART_QUERY)};
-  if (const std::string port = part(CURLUPART_PORT, CURLU_NO_DEFAULT_PORT); !port.empty()) {
-    result.origin += ":" + port;
+  const UrlParts url(text, CURLU_ALLOW_SPACE);
+  if (url.fault() != nullptr) fail_argument("the URL is malformed: {}", url.fault());
+  if (!url.is_http()) fail_argument("the URL is not http:// or https://");
+  Url result{url.part(CURLUPART_SCHEME) + "://" + url.part(CURLUPART_HOST),
+             url.part(CURLUPART_PATH), url.part(CURLUPART_USER, CURLU_URLDECODE),
+             url.part(CURLUPART_QUERY)};
+  if (const std::string port = url.part(CURLUPART_PORT, CURLU_NO_DEFAULT_PORT); !port.empty()) {
+    result.origin.append(":") += port;
   }
-  if (!result.user.empty()) result.user += ":" + part(CURLUPART_PASSWORD, CURLU_URLDECODE);
+  if (!result.user.empty())
+    result.user.append(":") += url.part(CURLUPART_PASSWORD, CURLU_URLDECODE);
   while (result.path.ends_with('/')) result.path.pop_back();
   return result;
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <curl/curl.h>
+
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -13,6 +16,24 @@ struct Url {
   std::string query;
 
   [[nodiscard]] std::string host() const { return origin.substr(origin.find("://") + 3); }
+};
+
+// Any URL, as curl reads it under `flags`.
+class UrlParts {
+ public:
+  UrlParts(const std::string& text, unsigned flags);
+
+  // Why it is malformed, or null.
+  [[nodiscard]] const char* fault() const {
+    return code_ == CURLUE_OK ? nullptr : curl_url_strerror(code_);
+  }
+  [[nodiscard]] bool is_http() const;
+  // Empty if it has none.
+  [[nodiscard]] std::string part(CURLUPart which, unsigned flags = 0) const;
+
+ private:
+  std::unique_ptr<CURLU, void (*)(CURLU*)> url_;
+  CURLUcode code_;
 };
 
 // What stands before "://", in lower case, or empty if the text is no URL.

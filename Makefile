@@ -55,7 +55,7 @@ test-tools: test-packages build-tools
 demo: build-tools
 	$(PIP_BUILD) .
 ifndef DATA
-	$(BIN)/python bench/datasets.py build/demo-images
+	$(BIN)/python bench/image_data.py build/demo-images
 endif
 	$(BIN)/headrace bench "$${DATA:-build/demo-images}"
 

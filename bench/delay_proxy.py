@@ -1,4 +1,4 @@
-"""Passes connections on to a port on loopback, and holds each request back for a while.
+"""Passes connections on to a port on loopback, and holds them and each request back for a while.
 
 The bytes stay in the kernel, so that it takes little of the cores that it shares.
 """
@@ -33,6 +33,7 @@ def _serve(client: socket.socket, port: int, delay: float) -> None:
     with client, socket.create_connection(("127.0.0.1", port)) as server:
         for each in (client, server):
             each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        time.sleep(delay)  # As a handshake takes.
         replies = threading.Thread(target=_pump, args=(server, client, 0), daemon=True)
         replies.start()
         _pump(client, server, delay)

@@ -13,14 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import datasets
+import image_data
 import numpy as np
-from works import MEAN, STD
+from works import CORES, MEAN, STD
 
 import headrace as hr
 from headrace import transforms as T
 
-CORES = len(os.sched_getaffinity(0))
 Data = Callable[[str], Path]
 
 
@@ -207,7 +206,7 @@ def main() -> None:
     options = parser.parse_args()
 
     def data(name: str) -> Path:
-        return datasets.make(name, options.data, options.photos)
+        return image_data.make(name, options.data, options.photos)
 
     if options.only:
         print(FIGURES[options.only](data))

@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-import datasets
+import image_data
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -44,13 +44,13 @@ def _parquet(path: Path, rows: Rows) -> None:
 
 def photos(kind: str, root: Path, photo_folder: Path) -> Path:
     def fill(folder: Path) -> None:
-        files = image_files(datasets.make("photos", root, photo_folder))
+        files = image_files(image_data.make("photos", root, photo_folder))
         write = {"tar": _tar, "tfrecord": _tfrecord, "rec": _rec, "parquet": _parquet}[kind]
         count = 1 if kind == "rec" else SHARDS  # DALI takes one index of RecordIO.
         for i in range(count):
             write(folder / f"{i}.{kind}", [(Path(f).read_bytes(), n) for f, n in files[i::count]])
 
-    return datasets.ready(root / f"photos.{kind}", fill)
+    return image_data.ready(root / f"photos.{kind}", fill)
 
 
 def numbers(root: Path) -> Path:
@@ -63,7 +63,7 @@ def numbers(root: Path) -> Path:
             table = pa.table({**columns, "label": rng.integers(0, 10, rows)})
             pq.write_table(table, folder / f"{i}.parquet", 100_000)
 
-    return datasets.ready(root / "numbers", fill)
+    return image_data.ready(root / "numbers", fill)
 
 
 def _wide(folder: Path, rng: np.random.Generator, named: bool, kind: str) -> None:
@@ -91,8 +91,8 @@ def table(name: str, root: Path) -> Path:
     what, kind = name.split(".")
     rng = np.random.default_rng(0)
     if what == "texts":
-        return datasets.ready(root / name, lambda to: _texts(to, rng, kind))
-    return datasets.ready(root / name, lambda to: _wide(to, rng, what == "mixed", kind))
+        return image_data.ready(root / name, lambda to: _texts(to, rng, kind))
+    return image_data.ready(root / name, lambda to: _wide(to, rng, what == "mixed", kind))
 
 
 def coco(root: Path, photo_folder: Path) -> Path:
@@ -117,4 +117,4 @@ def coco(root: Path, photo_folder: Path) -> Path:
         ]
         (folder / "instances.json").write_text(json.dumps({"images": images, "annotations": notes}))
 
-    return datasets.ready(root / "coco", fill) / "instances.json"
+    return image_data.ready(root / "coco", fill) / "instances.json"

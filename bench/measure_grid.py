@@ -9,15 +9,13 @@ import tempfile
 import time
 from typing import Any
 
-import numpy as np
 import torch
 import torchvision
 from measure_remote import warm_up
-from stores import CORES
-from works import Work
+from works import CORES, Work
 
 MODEL_STEPS = 4
-MAX_SECONDS = 2  # After the first batch. A longer cell is cut off, which flatters its total.
+MAX_SECONDS = 2  # After the first batch. A longer cell is cut off, and its total extrapolated.
 
 
 class Model:
@@ -51,7 +49,9 @@ def measure(store: Any, url: str, cell: dict[str, Any], model: Model | None) -> 
             break
     else:  # Some loaders drop the last batch.
         assert 0 <= cell["rows"] - sum(sizes) < work.batch_size, (sum(sizes), cell["rows"])
-    return [float(np.sum(sizes[1:]) / (ends[-1] - ends[0])), start_up, ends[-1], sum(sizes)]
+    rate = sum(sizes[1:]) / (ends[-1] - ends[0])
+    wanted = MODEL_STEPS * work.batch_size if model else cell["rows"]
+    return [rate, start_up, ends[-1] + max(wanted - sum(sizes), 0) / rate, sum(sizes)]
 
 
 def main(module: str, url: str, cells: str, packages: str) -> None:

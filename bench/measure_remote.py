@@ -25,7 +25,7 @@ def cpu_seconds() -> float:
 
 
 def warm_up(module: str) -> None:
-    if module in ("deeplake", "lance"):  # They cannot be forked, and imports should not count.
+    if module in ("deeplake", "lance"):  # They cannot be forked, so only their own import counts.
         importlib.import_module("stores.with_torch")
         forkserver.set_forkserver_preload(["sqlite3", "torch", "torchvision", "pyarrow"])
         (idle := multiprocessing.get_context("forkserver").Process()).start()

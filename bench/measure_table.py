@@ -13,7 +13,14 @@ from typing import Any
 
 MIN_SECONDS = 3
 MAX_SECONDS = 8  # Longer epochs are cut off.
-MODULES = {"packed": "headrace", "anew": "headrace", "streaming": "datasets"}
+# What is imported before the clock starts.
+MODULES = {
+    "packed": "headrace",
+    "anew": "headrace",
+    "streaming": "datasets",
+    "pyarrow": "pyarrow.dataset",
+    "petastorm": "petastorm.pytorch",
+}
 _EPOCHS = itertools.count()
 
 
@@ -101,7 +108,6 @@ def main(name: str, folder: str, batch_size: str) -> None:
                 break
         return rows
 
-    sys.path.remove(os.path.dirname(__file__))  # Ours is not the `datasets` that is meant.
     importlib.import_module(MODULES.get(name, name))
     start = time.perf_counter()
     next(globals()[name](folder, int(batch_size)))

@@ -1,13 +1,12 @@
 """Times each format beside its best readers."""
 
 import argparse
-import sys
 import tempfile
 import time
-from pathlib import Path
 
 import format_data
-from run import CORES, Contestant, compare, parse_options, run_script
+from harness import Contestant, compare, parse_options, python_of, run_script
+from works import CORES
 
 import headrace as hr
 
@@ -44,9 +43,9 @@ def compare_tables(work: str, options: argparse.Namespace) -> None:
         peers = [peer, "streaming"] if peer == "datasets" else [peer]
         for name in ("headrace", "anew", "packed", "pyarrow", *peers):
             if not options.only or name in options.only:
-                python = options.peers / peer / "bin/python" if name in peers else sys.executable
+                python = python_of(peer if name in peers else None, options)
                 arguments = [name, folder, str(batch_size)]
-                figures = run_script(Path(python), "measure_table.py", arguments, options.data)
+                figures = run_script(python, "measure_table.py", arguments, options.data)
                 print("  {:12}{:14,.0f}{:8.2f} s".format(name, *figures.values()), flush=True)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import datasets
+import image_data
 import torch
 import torchvision
 from contestants import pytorch
@@ -88,7 +88,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=100)
     options = parser.parse_args()
     torch.backends.cudnn.benchmark = True
-    folder = datasets.make("photos", options.data, options.photos)
+    folder = image_data.make("photos", options.data, options.photos)
     loader = hr.Loader(
         hr.open(folder),
         options.batch_size,

@@ -16,10 +16,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import datasets
-from run import CORES, parse_options, run_script, stay_on_loopback
+import image_data
+from harness import parse_options, python_of, run_script, stay_on_loopback
 from run_remote import slow_bucket
-from works import Work, image_files
+from works import CORES, Work, image_files
 
 DATA = {
     "cifar": Work("tiny-png", "flip", 32),
@@ -35,8 +35,8 @@ LOADERS: dict[str, tuple[str, str, dict[str, Any] | None]] = {
     "DALI": ("dali", "dali", None),
     "FFCV": ("ffcv", "ffcv", {}),
     "WebDataset": ("webdataset", "stores", {"shard_bytes": 4e6}),
-    "LitData": ("litdata", "stores", {}),
-    "Squirrel": ("squirrel", "stores", {}),
+    "LitData": ("litdata", "stores", {"shard_bytes": 4e6}),
+    "Squirrel": ("squirrel", "stores", {"shard_bytes": 4e6}),
     "Deep Lake": ("deeplake", "stores", {}),
     "Lance": ("lance", "stores", {}),
 }
@@ -56,15 +56,17 @@ Results = dict[Cell, dict[str, list[float]]]
 
 def source_of(name: str, options: argparse.Namespace) -> Path:
     if name != "coco":
-        return datasets.make(DATA[name].data, options.data, options.photos)
-    files = (path.read_bytes() for path in sorted(datasets.coco_images(options.coco).glob("*.jpg")))
-    return datasets.ready(
-        options.data / "some-coco", lambda to: datasets.write_copies(to, files, 1024)
+        return image_data.make(DATA[name].data, options.data, options.photos)
+    files = (
+        path.read_bytes() for path in sorted(image_data.coco_images(options.coco).glob("*.jpg"))
+    )
+    return image_data.ready(
+        options.data / "some-coco", lambda to: image_data.write_copies(to, files, 1024)
     )
 
 
 def described(cell: Cell, source: Path, setting: dict[str, Any]) -> dict[str, Any]:
-    kept = datasets.CLASSES // 2 if cell.filtered else None
+    kept = image_data.CLASSES // 2 if cell.filtered else None
     work = dataclasses.replace(DATA[cell.data], batch_size=cell.batch_size, kept_labels=kept)
     return {
         "work": dataclasses.asdict(work),
@@ -84,7 +86,7 @@ def measure(data: str, bucket: Any, options: argparse.Namespace) -> Iterator[tup
     for name, (module, environment, writing) in LOADERS.items():
         if options.only and module not in options.only:
             continue
-        python, packages = options.peers / environment / "bin/python", sysconfig.get_path("platlib")
+        python, packages = python_of(environment, options), sysconfig.get_path("platlib")
         with tempfile.TemporaryDirectory(dir=options.data) as copy:
             places = {"disk": str(source), "S3": loose}
             if writing is not None:
@@ -110,11 +112,13 @@ def measure(data: str, bucket: Any, options: argparse.Namespace) -> Iterator[tup
 
 
 def summarize(results: Results) -> None:
-    """In each cell: packed data beside all peers, and files beside those that read files."""
+    """In each cell: packed data beside all peers, files beside those that read files, and
+    JPEG copies beside FFCV's."""
     ratios = collections.defaultdict(list)
     for cell, runs in results.items():
         for ours in (name for name in runs if "Headrace" in name):
             fits = [n for n in runs if LOADERS[n][2] is None or LOADERS[ours][2] is not None]
+            fits = [n for n in fits if n == "FFCV" or "JPEG" not in ours]
             if peers := [runs[name] for name in fits if "Headrace" not in name]:
                 rates, start_ups, totals, _ = zip(*peers, strict=True)
                 rate, start_up, total, _ = runs[ours]

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-import datasets
 import format_data
-from run import parse_options, run_script
+import image_data
+from harness import parse_options, run_script
 
 FOLDERS = ["photos", "png", "progressive", "webp", "tiny-png", "large"]
 FORMATS = ["tfrecord", "rec"]
@@ -15,7 +15,7 @@ INTERFACES = {"cpp": "C++", "python": "Python", "command": "command"}
 def main() -> None:
     options = parse_options(__doc__, [*FOLDERS, *FORMATS])
     for name in options.works:
-        make = datasets.make if name in FOLDERS else format_data.photos
+        make = image_data.make if name in FOLDERS else format_data.photos
         folder = make(name, options.data, options.photos)
         runs = {
             title: run_script(

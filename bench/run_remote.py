@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import datasets
 import delay_proxy
-from run import CORES, parse_options, run_script, stay_on_loopback
-from works import image_files
+import image_data
+from harness import parse_options, python_of, run_script, stay_on_loopback
+from works import CORES, image_files
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/python"))
 import servers
@@ -42,7 +42,7 @@ def slow_bucket(scratch: Path) -> Iterator[tuple[servers.Bucket, str, str]]:
 def main() -> None:
     options = parse_options(__doc__, ["photos"])
     stay_on_loopback()
-    source = datasets.make("photos", options.data, options.photos)
+    source = image_data.make("photos", options.data, options.photos)
     count = str(len(image_files(source)))
 
     with slow_bucket(options.data) as (bucket, slow, quick):
@@ -67,9 +67,7 @@ def main() -> None:
         for module, (environment, writing, settings) in STORES.items():
             if options.only and module not in options.only:
                 continue
-            python = (
-                options.peers / environment / "bin/python" if environment else Path(sys.executable)
-            )
+            python = python_of(environment, options)
             with tempfile.TemporaryDirectory(dir=options.data) as copy:
                 arguments = [module, source, f"{copy}/out", json.dumps(writing)]
                 run_script(python, "measure_remote.py", arguments, options.data)

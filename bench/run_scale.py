@@ -13,8 +13,9 @@ from pathlib import Path
 import image_server
 import pyarrow as pa
 import pyarrow.parquet as pq
+from harness import QUIET, TIMEOUT_SECONDS, parse_options, python_of, run_script, stay_on_loopback
 from PIL import Image
-from run import CORES, QUIET, TIMEOUT_SECONDS, parse_options, run_script, stay_on_loopback
+from works import CORES
 
 import headrace as hr
 from headrace._assembly import Assembly
@@ -28,9 +29,7 @@ SHARDS, SHARD_ROWS = 40_000, 10_000
 def latency(options: argparse.Namespace) -> None:
     print("\nlatency of one image, in microseconds: median, 99th percentile")
     for name in ("headrace", "opencv", "torchvision", "pillow"):
-        python = (
-            Path(sys.executable) if name == "headrace" else options.peers / "augment/bin/python"
-        )
+        python = python_of(None if name == "headrace" else "augment", options)
         result = run_script(python, "measure_latency.py", [name, options.photos], options.data)
         print(f"  {name:12}{1e6 * result['median']:8.0f}{1e6 * result['p99']:8.0f}", flush=True)
 

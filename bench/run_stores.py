@@ -1,13 +1,12 @@
 """Times the native format beside other stores, each in a process of its own."""
 
 import json
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import datasets
-from run import parse_options, run_script
+import image_data
+from harness import parse_options, python_of, run_script
 
 PEERS = [
     (name, "stores", {}) for name in ("deeplake", "lance", "litdata", "squirrel", "webdataset")
@@ -37,12 +36,12 @@ def main() -> None:
     options = parse_options(__doc__, WORKS)
     for work in options.works:
         data, stores = WORKS[work]
-        source = datasets.make(data, options.data, options.photos)
+        source = image_data.make(data, options.data, options.photos)
         print(f"\n{work}", flush=True)
         for module, environment, setting in stores:
             if options.only and module not in options.only:
                 continue
-            python = options.peers / environment / "bin/python" if environment else sys.executable
+            python = python_of(environment, options)
             with tempfile.TemporaryDirectory(dir=options.data) as folder:
                 arguments = [module, work, source, f"{folder}/out", json.dumps(setting)]
                 figures = run_script(Path(python), "measure_store.py", arguments, options.data)

@@ -3,15 +3,14 @@
 import argparse
 import json
 import statistics
-import sys
 from pathlib import Path
 from typing import Any
 
-import datasets
+import image_data
 import numpy as np
+from harness import Contestant, compare, parse_options, python_of, run_script
 from PIL import Image
-from run import CORES, Contestant, compare, parse_options, run_script
-from works import RECIPES
+from works import CORES, RECIPES
 
 SIZES = {"single": (500, 375, 128), "single-small": (64, 64, 2048)}  # And the number of images.
 AUGMENTERS = {
@@ -22,7 +21,7 @@ AUGMENTERS = {
 
 
 def python_for(name: str, options: argparse.Namespace) -> Path:
-    return Path(sys.executable) if name == "headrace" else options.peers / "augment/bin/python"
+    return python_of(None if name == "headrace" else "augment", options)
 
 
 def run_all(
@@ -85,12 +84,12 @@ def detection_data(options: argparse.Namespace) -> Path:
 
     def fill(folder: Path) -> None:
         given = json.loads(options.coco.read_text())
-        split = datasets.coco_images(options.coco)
+        split = image_data.coco_images(options.coco)
         images, notes = [], []
         for number in range(1024):
             image = given["images"][number % len(given["images"])]
             data = (split / image["file_name"]).read_bytes()
-            (folder / f"{number}.jpg").write_bytes(datasets.numbered(data, number))
+            (folder / f"{number}.jpg").write_bytes(image_data.numbered(data, number))
             images.append({**image, "id": number, "file_name": f"{number}.jpg"})
             own = [note for note in given["annotations"] if note["image_id"] == image["id"]]
             notes += [
@@ -99,7 +98,7 @@ def detection_data(options: argparse.Namespace) -> Path:
         content = {**given, "images": images, "annotations": notes}
         (folder / "instances.json").write_text(json.dumps(content))
 
-    return datasets.ready(options.data / "detection", fill)
+    return image_data.ready(options.data / "detection", fill)
 
 
 def recipe(name: str, options: argparse.Namespace) -> None:
@@ -109,7 +108,7 @@ def recipe(name: str, options: argparse.Namespace) -> None:
     folder = (
         detection_data(options)
         if name == "detection"
-        else datasets.make(work.data, options.data, options.photos)
+        else image_data.make(work.data, options.data, options.photos)
     )
     field = [
         Contestant("Headrace", "recipes_headrace", None, {}),

@@ -8,10 +8,12 @@ from pathlib import Path
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
 
+CORES = len(os.sched_getaffinity(0))
+
 
 @dataclass(frozen=True)
 class Work:
-    data: str  # See datasets.py.
+    data: str  # See image_data.py.
     # "train": RandomResizedCrop(224), flip. "val": Resize(256), CenterCrop(224). "flip": flip.
     # "small": crop after padding by 4, flip, cutout of 8. "python": a __getitem__ with Pillow.
     recipe: str

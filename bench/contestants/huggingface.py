@@ -1,8 +1,7 @@
-import os
-import sys
 from pathlib import Path
 from typing import Any
 
+import datasets
 import torch
 from torch.utils.data import DataLoader
 from works import Work
@@ -12,10 +11,6 @@ from . import Epochs, torchvision_recipes
 
 def prepare(work: Work, folder: Path, workers: int) -> Epochs:
     """From the Arrow copy that it makes, which is faster than streaming."""
-    os.environ["HF_HOME"] = os.environ["HEADRACE_CACHE"]
-    sys.path.append(sys.path.pop(0))  # The benchmarks have a module of the same name.
-    import datasets
-
     torch.set_num_threads(1)
     dataset = datasets.Dataset.from_parquet(sorted(map(str, folder.glob("*.parquet"))))
     transform = torchvision_recipes.to_uint8(work, "torchvision")

@@ -10,5 +10,4 @@ import os
 
 ENDPOINT = os.environ.get("AWS_ENDPOINT_URL", "")
 BATCH_SIZE = 64
-CORES = len(os.sched_getaffinity(0))
 Files = list[tuple[str, int]]

@@ -9,9 +9,9 @@ from ffcv.fields import IntField, NDArrayField, RGBImageField, decoders
 from ffcv.loader import Loader, OrderOption
 from ffcv.writer import DatasetWriter
 from PIL import Image
-from works import Work
+from works import CORES, Work
 
-from . import BATCH_SIZE, CORES, Files
+from . import BATCH_SIZE, Files
 
 
 class Images:

@@ -8,16 +8,16 @@ import litdata
 import torch
 from litdata.streaming import downloader
 from litdata.streaming.writer import BinaryWriter
-from works import Work
+from works import CORES, Work
 
-from . import BATCH_SIZE, CORES, Files
+from . import BATCH_SIZE, Files
 from .with_torch import collate_dicts, decoded, normalized
 
 
-def _write(path: Path, samples: Iterable[Any]) -> None:
+def _write(path: Path, samples: Iterable[Any], shard_bytes: float = 64e6) -> None:
     """With the writer behind `optimize`, whose processes take seconds to start."""
     path.mkdir()
-    writer = BinaryWriter(str(path), chunk_bytes="64MB")
+    writer = BinaryWriter(str(path), chunk_bytes=int(shard_bytes))
     for row, sample in enumerate(samples):
         writer[row] = sample
     writer.done()
@@ -33,8 +33,9 @@ def array_reader(path: Path) -> Callable[[int], Any]:
     return lambda row: dataset[row]["array"]
 
 
-def write_images(path: Path, files: Files) -> None:
-    _write(path, ({"image": Path(name).read_bytes(), "label": label} for name, label in files))
+def write_images(path: Path, files: Files, **options: float) -> None:
+    samples = ({"image": Path(name).read_bytes(), "label": label} for name, label in files)
+    _write(path, samples, **options)
 
 
 def image_reader(path: Path) -> Callable[[int], bytes]:

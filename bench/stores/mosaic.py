@@ -20,9 +20,8 @@ def write_images(path: Path, files: Files) -> None:
 def stream(url: str, work: Work, workers: int) -> Any:
     os.environ["S3_ENDPOINT_URL"] = os.environ["AWS_ENDPOINT_URL"]
     streaming.base.util.clean_stale_shared_memory()
-    remote, local = (url, os.environ["HEADRACE_CACHE"]) if "://" in url else (None, url)
     dataset = streaming.StreamingDataset(
-        remote=remote, local=local, shuffle=True, batch_size=work.batch_size
+        remote=url, local=os.environ["HEADRACE_CACHE"], shuffle=True, batch_size=work.batch_size
     )
     return normalized(
         work,

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from squirrel.driver import MessagepackDriver
-from works import Work
+from works import CORES, Work
 
-from . import CORES, Files
+from . import Files
 from .with_torch import Samples, in_workers, training
 
 
@@ -17,10 +17,13 @@ def write_arrays(path: Path, arrays: Sequence[Any]) -> None:
         store.set(shard, f"{start:08}", compression=None)
 
 
-def write_images(path: Path, files: Files) -> None:
+def write_images(path: Path, files: Files, shard_bytes: float | None = None) -> None:
     store = MessagepackDriver(str(path)).store
-    for start in range(0, len(files), 500):
-        shard = [{"image": Path(n).read_bytes(), "label": k} for n, k in files[start : start + 500]]
+    rows = int(shard_bytes / Path(files[0][0]).stat().st_size) + 1 if shard_bytes else 500
+    for start in range(0, len(files), rows):
+        shard = [
+            {"image": Path(n).read_bytes(), "label": k} for n, k in files[start : start + rows]
+        ]
         store.set(shard, f"{start:08}", compression=None)
 
 

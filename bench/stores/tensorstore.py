@@ -8,7 +8,7 @@ import tensorstore as ts
 
 def write_arrays(path: Path, arrays: Sequence[Any], driver: str) -> None:
     chunk = [1, *arrays[0].shape]
-    uncompressed = {"zarr": {"compressor": None}, "n5": {"compression": {"type": "raw"}}}
+    uncompressed = {"n5": {"compression": {"type": "raw"}}}
     store = ts.open(
         {"driver": driver, "kvstore": f"file://{path}/", "metadata": uncompressed.get(driver, {})},
         create=True,

@@ -5,9 +5,9 @@ from typing import Any
 
 import boto3
 import webdataset as wds
-from works import Work
+from works import CORES, Work
 
-from . import CORES, Files
+from . import Files
 from .with_torch import Samples, in_workers, training
 
 

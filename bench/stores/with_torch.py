@@ -8,9 +8,9 @@ import torch
 from contestants import torchvision_recipes
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from torchvision.io import ImageReadMode, decode_jpeg
-from works import Work
+from works import CORES, Work
 
-from . import BATCH_SIZE, CORES
+from . import BATCH_SIZE
 
 
 def decoded(files: list[bytes]) -> torch.Tensor:

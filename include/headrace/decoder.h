@@ -18,9 +18,10 @@ class Decoder final : public RowReader {
   Decoder();
   ~Decoder() override;
 
-  // Reads the header. `bytes` must live until the last row has been read. `seek_cache`, which may
-  // be null, keeps the seek points of JPEGs. Throws Error (kBadData), as do `start` and `read_row`.
-  // `seek_points`, from `find_seek_points`, stand in for the cache.
+  // Reads the header, and of PNG and WebP the rest too. `bytes` must live until the last row has
+  // been read. `seek_cache`, which may be null, keeps the seek points of JPEGs. Throws Error
+  // (kBadData), as do `start` and `read_row`. `seek_points`, from `find_seek_points`, stand in for
+  // the cache.
   ImageHeader open(ByteView bytes, Cache* seek_cache = nullptr, ByteView seek_points = {});
 
   // Checks the open file to its end, or throws Error. `packed` gets its seek points, if it has any.
@@ -44,8 +45,5 @@ void set_fallback_decoder(FallbackDecoder decoder);
 
 // An array of height x width x 1 to 4 channels of uint8, as the bytes of a PNG file.
 Value encode_png(const Value& image);
-
-// Throws Error (kBadData) unless an image of this size has between 1 and kMaxImagePixels pixels.
-Size checked_image_size(int64_t width, int64_t height);
 
 }  // namespace headrace

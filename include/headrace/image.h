@@ -20,6 +20,9 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+// Throws Error (kBadData) unless an image of this size has between 1 and kMaxImagePixels pixels.
+Size checked_image_size(int64_t width, int64_t height);
+
 struct Box {
   int x = 0;
   int y = 0;

@@ -8,7 +8,6 @@
 
 #include "base/fail.h"
 #include "codec/exif.h"
-#include "headrace/decoder.h"
 
 namespace headrace {
 

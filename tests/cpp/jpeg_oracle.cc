@@ -102,7 +102,7 @@ Bytes make_jpeg(const JpegRecipe& recipe, Random& random) {
 
 namespace {
 
-bool decode_into(jpeg_decompress_struct& info, ByteView jpeg, int64_t max_pixels, Decoded& out) {
+bool decode_into(jpeg_decompress_struct& info, ByteView jpeg, Decoded& out) {
   static thread_local std::jmp_buf exit;
   info.client_data = &exit;
   info.err->error_exit = [](j_common_ptr failed) {
@@ -113,7 +113,6 @@ bool decode_into(jpeg_decompress_struct& info, ByteView jpeg, int64_t max_pixels
   jpeg_mem_src(&info, jpeg.data(), jpeg.size());
   jpeg_read_header(&info, TRUE);
   out.size = {static_cast<int>(info.image_width), static_cast<int>(info.image_height)};
-  if (out.size.pixels() > max_pixels) return false;
   jpeg_start_decompress(&info);
   out.channels = info.output_components;
   out.pixels.resize(out.size.pixels() * out.channels);
@@ -127,13 +126,13 @@ bool decode_into(jpeg_decompress_struct& info, ByteView jpeg, int64_t max_pixels
 
 }  // namespace
 
-std::optional<Decoded> decode_plainly(ByteView jpeg, int64_t max_pixels) {
+std::optional<Decoded> decode_plainly(ByteView jpeg) {
   jpeg_decompress_struct info{};
   jpeg_error_mgr errors{};
   info.err = jpeg_std_error(&errors);
   jpeg_create_decompress(&info);
   Decoded decoded;
-  const bool done = decode_into(info, jpeg, max_pixels, decoded);
+  const bool done = decode_into(info, jpeg, decoded);
   jpeg_destroy_decompress(&info);
   return done ? std::optional(std::move(decoded)) : std::nullopt;
 }

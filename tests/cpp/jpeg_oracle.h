@@ -39,8 +39,8 @@ struct Decoded {
   [[nodiscard]] Bytes crop(const Box& box) const;
 };
 
-// Empty if libjpeg fails, or the image has more than `max_pixels`.
-std::optional<Decoded> decode_plainly(ByteView jpeg, int64_t max_pixels = kMaxImagePixels);
+// Empty if libjpeg fails.
+std::optional<Decoded> decode_plainly(ByteView jpeg);
 
 Box random_box(Random& random, Size size);
 // Interleaved.

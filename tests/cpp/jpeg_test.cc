@@ -96,6 +96,55 @@ TEST_P(Jpeg, AProgressiveFileThatLacksItsLastScansIsSmoothedByLibjpeg) {
   EXPECT_FALSE(decoder_.by_region());
 }
 
+// The parts of a progressive file: its start, and then each scan with the tables before it.
+std::vector<Bytes> scans_of(const Bytes& file) {
+  std::vector<Bytes> parts(1);
+  bool in_scan = true;
+  for (size_t at = 0; at + 2 < file.size(); ++at) {
+    const int marker = file[at] == 0xFF ? file[at + 1] : 0;
+    if (in_scan && (marker == 0xC4 || marker == 0xDA)) parts.emplace_back();
+    if (marker == 0xC4 || marker == 0xDA) in_scan = marker == 0xDA;
+    parts.back().push_back(file[at]);
+  }
+  return parts;
+}
+
+TEST_P(Jpeg, ScansOutOfOrderGoToLibjpeg) {
+  Random random(3);
+  int compared = 0;
+  for (int i = 0; i < 60; ++i) {
+    std::vector<Bytes> parts = scans_of(make_jpeg({.size = {40, 24}, .progressive = true}, random));
+    const auto some = parts.begin() + 1 + random.below(std::ssize(parts) - 1);
+    if (i % 3 == 0) parts.push_back(Bytes(*some));
+    if (i % 3 == 1) parts.erase(some);
+    if (i % 3 == 2) std::swap(parts[1], parts.back());
+    Bytes file;
+    for (const Bytes& part : parts) file.insert(file.end(), part.begin(), part.end());
+    file.insert(file.end(), {0xFF, 0xD9});
+    const Box box{0, 0, 40, 24};
+    const Decoded expected = decode_plainly(file).value_or(Decoded{{}, 0, true, {}});
+    try {
+      const Bytes pixels = decode(file, box);
+      EXPECT_EQ(pixels, expected.pixels) << i;
+      EXPECT_FALSE(decoder_.by_region()) << i;
+      ++compared;
+    } catch (const Error&) {
+      EXPECT_TRUE(expected.warned) << i;
+    }
+  }
+  EXPECT_GT(compared, 20);
+}
+
+TEST_P(Jpeg, ACodeThatNoTableHasIsAnError) {
+  Bytes file = make_jpeg({.size = {64, 48}, .progressive = true}, random_);
+  const auto header = std::ranges::search(file, Bytes{0xFF, 0xDA}).end();
+  // All ones are no code. Spare bytes follow, so that the scan does not run out as well.
+  Bytes damage{0xFF, 0, 0xFF, 0, 0xFF, 0};
+  damage.resize(400);
+  file.insert(header + header[1], damage.begin(), damage.end());
+  EXPECT_THROW(decode(file, {0, 0, 8, 8}), Error);
+}
+
 TEST_P(Jpeg, ForgedSeekPointsAreHarmless) {
   const Bytes file = make_jpeg({.size = {200, 120}, .luma_columns = 2, .luma_rows = 2}, random_);
   const Box box{0, 0, 200, 120};

@@ -80,6 +80,45 @@ TEST(Png, AnyCropOfAnyPlainFileEqualsLibpng) {
   use_simd_target(simd_targets().front());
 }
 
+TEST(Png, WhateverItsChunksAFileIsReadAsByLibpngOrLeftToIt) {
+  Random random(3);
+  png::PlainReader reader;
+  const std::string exif("MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0\6\0\0\0\0\0\0", 26);
+  const std::vector<std::pair<std::string, std::string>> extras = {
+      {"eXIf", exif},     {"eXIf", std::string("Exif\0\0", 6) + exif},
+      {"IDAT", ""},       {"IDAT", "more"},
+      {"PLTE", "abcdef"}, {"PLTE", "ab"},
+      {"tRNS", "a"},      {"tEXt", "a"},
+      {"IEND", ""},       {"WHAT", ""}};
+  int read = 0;
+  int turned = 0;
+  for (int i = 0; i < 600; ++i) {
+    Bytes file = random_png(random, false);
+    for (int added = 1 + random.below(2); added > 0; --added) {
+      std::vector<size_t> starts;
+      for (size_t at = 8; at < file.size(); at += 12 + png_get_uint_32(&file[at]))
+        starts.push_back(at);
+      const auto& [name, data] = extras[random.below(extras.size())];
+      Bytes chunk;
+      add_chunk(chunk, name, bytes_of(data));
+      file.insert(file.begin() + static_cast<ptrdiff_t>(starts[random.below(starts.size())]),
+                  chunk.begin(), chunk.end());
+    }
+    const std::optional<ImageHeader> ours = reader.open(file);
+    if (!ours) continue;
+    Scratch<uint8_t> pixels;
+    const ImageHeader theirs = decode_png(file, pixels);
+    ASSERT_EQ(ours->orientation.transpose, theirs.orientation.transpose) << i;
+    ASSERT_EQ(read_region(reader, {0, 0, theirs.size.width, theirs.size.height}, theirs.channels),
+              Bytes(pixels.span().begin(), pixels.span().end()))
+        << i;
+    ++read;
+    turned += ours->orientation.transpose ? 1 : 0;
+  }
+  EXPECT_GT(read, 100);
+  EXPECT_GT(turned, 20);
+}
+
 TEST(Png, ADamagedFileIsLeftToLibpng) {
   Random random(2);
   png::PlainReader reader;

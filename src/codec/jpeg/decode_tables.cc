@@ -51,13 +51,6 @@ void build_entries(DecodeTables& tables, int table) {
 
 }  // namespace
 
-Quantization placed(const std::array<uint16_t, kBlockSize>& row_major) {
-  Quantization result;
-  for (int k = 0; k < kBlockSize; ++k)
-    result[place_in_block(k)] = static_cast<int16_t>(row_major[k]);
-  return result;
-}
-
 void DecodeTables::prepare(const Frame& frame) {
   if (layout != frame.layout) {
     layout = frame.layout;

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <cstring>
+
+#include "base/big_endian.h"
 
 namespace headrace::jpeg {
 
@@ -38,16 +39,9 @@ struct Symbol {
   }
 };
 
-inline uint64_t load_big_endian(const uint8_t* from) {
-  static_assert(std::endian::native == std::endian::little);
-  uint64_t word = 0;
-  std::memcpy(&word, from, sizeof word);
-  return __builtin_bswap64(word);
-}
-
 // At least 57 bits of the stream, the first in the highest place.
 inline uint64_t window_at(const uint8_t* stream, uint64_t bit) {
-  return load_big_endian(stream + (bit >> 3)) << (bit & 7);
+  return load_big_endian<uint64_t>(stream + (bit >> 3)) << (bit & 7);
 }
 
 // The canonical code of a valid spec. Look-up tables are built from it, and it decodes what is
@@ -57,7 +51,7 @@ class HuffmanCode {
   // Returns false, and does nothing, if this is that code already.
   bool assign(const HuffmanSpec& spec, bool ac);
 
-  // `min_length` is a length that the code at the head of `window` is known to reach.
+  // `kMinLength` is a length that the code at the head of `window` is known to reach.
   template <int kMinLength = 1>
   [[nodiscard]] Symbol decode(uint64_t window) const {
     const auto head = static_cast<uint32_t>(window >> (64 - kMaxCodeLength));
@@ -76,6 +70,16 @@ class HuffmanCode {
         visit(symbol(length, code), code);
       }
     }
+  }
+
+  // Fills a table of 2^bits entries, which the next bits index. Longer codes get an empty entry.
+  template <class Entry, class EntryOf>
+  void fill(int bits, Entry* table, EntryOf entry_of) const {
+    Entry* out = table;
+    for_each(bits, [&](const Symbol& found, int /*code*/) {
+      out = std::fill_n(out, 1 << (bits - found.code_length), entry_of(found));
+    });
+    std::fill(out, table + (1 << bits), Entry{});
   }
 
  private:

@@ -7,7 +7,7 @@
 #endif
 
 #include "base/simd-inl.h"
-#include "codec/jpeg/decode_tables.h"
+#include "codec/jpeg/coefficients.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::HWY_NAMESPACE {

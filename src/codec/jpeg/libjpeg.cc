@@ -10,7 +10,6 @@
 
 #include "base/fail.h"
 #include "codec/exif.h"
-#include "headrace/decoder.h"
 
 namespace headrace::jpeg {
 namespace {
@@ -61,6 +60,8 @@ class Session {
     switch (info->err->msg_code) {
       case JWRN_JPEG_EOF:
       case JWRN_HIT_MARKER:
+      case JWRN_HUFF_BAD_CODE:
+      case JWRN_ARITH_BAD_CODE:
       case JWRN_MUST_RESYNC:
         leave(info);
       default:

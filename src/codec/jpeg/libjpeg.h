@@ -8,7 +8,7 @@
 
 namespace headrace::jpeg {
 
-// libjpeg-turbo reads every header, so our decoders cannot understand a file differently.
+// libjpeg-turbo reads the header of each frame, so our decoders cannot understand it differently.
 // `frame` is set if one of them takes the file. Throws Error.
 ImageHeader read_header(ByteView bytes, std::optional<Frame>& frame);
 

@@ -10,7 +10,7 @@ namespace headrace::jpeg {
 
 // Finds the seek points of a scan that has none yet, and so proves the scan sound.
 //
-// Lanes start at restart markers or, failing those, at arbitrary bytes. A lane that starts blindly
+// Lanes start at restart markers or, failing those, at arbitrary bits. A lane that starts blindly
 // soon falls into step with the true stream, and the lane before it runs on until both agree on the
 // start of an MCU. Coefficients are skipped, not decoded, so one look-up can pass several.
 class PointFinder {

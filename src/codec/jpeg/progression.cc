@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/big_endian.h"
+
 namespace headrace::jpeg {
 namespace {
 
 constexpr int kMaxStages = 64;
 constexpr int kMaxShift = 13;
 
-size_t pair_at(ByteView bytes, size_t at) { return bytes[at] << 8 | bytes[at + 1]; }
+size_t pair_at(ByteView bytes, size_t at) { return load_big_endian<uint16_t>(&bytes[at]); }
 
 }  // namespace
 

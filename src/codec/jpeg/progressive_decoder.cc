@@ -1,7 +1,6 @@
 #include "codec/jpeg/progressive_decoder.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "codec/jpeg/progression.h"
 #include "codec/jpeg/stage_reader.h"
@@ -125,7 +124,7 @@ bool jpeg::ProgressiveDecoder::load(const Frame& frame, ByteView file, const Box
   frame_ = &frame;
   const Layout& layout = frame.layout;
   // Every block takes a bit at least, so memory is cleared only for what the file can hold.
-  if (static_cast<size_t>(frame.mcus()) > 8 * file.size()) return false;
+  if (static_cast<size_t>(frame.mcus()) * layout.mcu_blocks() > 8 * file.size()) return false;
   const int left = mcus.x & -layout.segment_mcus();
   for (int c = 0; c < layout.components; ++c) {
     Plane& plane = planes_[c];

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "codec/jpeg/band.h"
-#include "codec/jpeg/decode_tables.h"
+#include "codec/jpeg/coefficients.h"
 #include "codec/jpeg/scan.h"
 
 namespace headrace::jpeg {

@@ -62,7 +62,7 @@ static_assert(FirstTeam::size() + SecondTeam::size() == kLanes);
 HWY_INLINE uint64_t refill(const uint8_t*& bytes, uint64_t window) {
   const auto passed = static_cast<size_t>(__builtin_ctzll(window));
   bytes += passed >> 3;
-  return (jpeg::load_big_endian(bytes) | 1) << (passed & 7);
+  return (load_big_endian<uint64_t>(bytes) | 1) << (passed & 7);
 }
 
 // Returns false if the lane is at its end or needs a slow step.

@@ -22,13 +22,7 @@ Skip skip_of(const Symbol& symbol) {
           static_cast<uint8_t>(SkipTables::advance_of(symbol))};
 }
 
-void build_single(const HuffmanCode& code, Skip* table) {
-  Skip* out = table;
-  code.for_each(kLookupBits, [&](const Symbol& symbol, int) {
-    out = std::fill_n(out, 1 << (kLookupBits - symbol.code_length), skip_of(symbol));
-  });
-  std::fill(out, table + (1 << kLookupBits), Skip{});
-}
+void build_single(const HuffmanCode& code, Skip* table) { code.fill(kLookupBits, table, &skip_of); }
 
 // Builds the table for `bits` bits of look-ahead from the narrower ones: that of n bits is at
 // `narrower + (1 << n)`. `leads` runs parallel to the tables.
@@ -78,13 +72,10 @@ void build_several(const HuffmanCode& code, Skip* table) {
 }
 
 void build_dc(const HuffmanCode& code, std::span<SkipTables::Dc> table) {
-  auto out = table.begin();
-  code.for_each(SkipTables::kDcBits, [&](const Symbol& symbol, int) {
-    out = std::fill_n(out, 1 << (SkipTables::kDcBits - symbol.code_length),
-                      SkipTables::Dc{static_cast<uint8_t>(symbol.code_length),
-                                     static_cast<uint8_t>(symbol.size)});
+  code.fill(SkipTables::kDcBits, table.data(), [](const Symbol& symbol) {
+    return SkipTables::Dc{static_cast<uint8_t>(symbol.code_length),
+                          static_cast<uint8_t>(symbol.size)};
   });
-  std::fill(out, table.end(), SkipTables::Dc{});
 }
 
 void build_states(SkipTables& tables) {

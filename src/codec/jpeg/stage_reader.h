@@ -8,7 +8,7 @@
 #include <bit>
 #include <cstring>
 
-#include "codec/jpeg/decode_tables.h"
+#include "codec/jpeg/coefficients.h"
 #include "codec/jpeg/progression.h"
 
 namespace headrace::jpeg {
@@ -28,11 +28,7 @@ class StageTable {
     if (std::ranges::any_of(spec.symbols, [&](int byte) { return (byte & 15) > max_size; }))
       return false;
     code_.assign(spec, stage.first > 0);
-    auto next = entries_.begin();
-    code_.for_each(kBits, [&](const Symbol& symbol, int /*code*/) {
-      next = std::fill_n(next, 1 << (kBits - symbol.code_length), entry_of(symbol));
-    });
-    std::fill(next, entries_.end(), Entry{});
+    code_.fill(kBits, entries_.data(), &entry_of);
     return true;
   }
 
@@ -177,7 +173,7 @@ class StageReader {
 
   // Leaves at least 56 bits in the window.
   [[gnu::always_inline]] void refill() {
-    window_ |= load_big_endian(next_) >> held_;
+    window_ |= load_big_endian<uint64_t>(next_) >> held_;
     next_ += (63 - held_) >> 3;
     held_ |= 56;
   }

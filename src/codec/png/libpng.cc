@@ -48,7 +48,8 @@ class Session {
       png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours is checked below.
       // Text and profiles are of no use here, and can inflate to any size.
       png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, bytes_of("eXIf").data(), 1);
+      // libpng's own reader drops EXIF that starts as in a JPEG, which Pillow follows.
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, bytes_of("eXIf").data(), 1);
       png_read_info(png, info);
     });
     return {checked_image_size(png_get_image_width(png_, info_), png_get_image_height(png_, info_)),
@@ -104,11 +105,9 @@ ImageHeader decode_png(ByteView bytes, Scratch<uint8_t>& pixels) {
     png_set_expand(png);
     png_set_strip_16(png);
     read_all_rows(png, info, out, stride);
-    png_bytep exif = nullptr;
-    png_uint_32 exif_size = 0;
-    if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) {
-      header.orientation = exif_orientation({exif, exif_size});
-    }
+    png_unknown_chunkp exif = nullptr;
+    if (png_get_unknown_chunks(png, info, &exif) > 0)
+      header.orientation = exif_orientation({exif->data, exif->size});
   });
   return header;
 }

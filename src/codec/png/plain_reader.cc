@@ -1,26 +1,21 @@
 #include "codec/png/plain_reader.h"
 
-#include <endian.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "base/big_endian.h"
 #include "codec/exif.h"
 #include "codec/png/unfilter.h"
-#include "headrace/decoder.h"
 
 namespace headrace::png {
 namespace {
 
 constexpr std::string_view kSignature = "\x89PNG\r\n\x1A\n";
 
-uint32_t number_at(ByteView bytes, size_t at) {
-  uint32_t number = 0;
-  std::memcpy(&number, &bytes[at], sizeof number);
-  return be32toh(number);
-}
+uint32_t number_at(ByteView bytes, size_t at) { return load_big_endian<uint32_t>(&bytes[at]); }
 
 struct Chunk {
   std::string_view name;  // Empty for one that is cut off or damaged.
@@ -65,11 +60,12 @@ bool PlainReader::read_chunks(ByteView rest) {
   uint8_t* const deflated = deflated_.reset(rest.size());
   size_t size = 0;
   bool needs_palette = indexed_;
+  bool has_data = false;
   bool has_exif = false;
   for (Chunk chunk, before;; before = chunk) {
     chunk = take_chunk(rest);
     if (chunk.name == "IDAT") {
-      if (needs_palette || (size > 0 && before.name != "IDAT")) return false;
+      if (needs_palette || (std::exchange(has_data, true) && before.name != "IDAT")) return false;
       std::ranges::copy(chunk.data, deflated + size);
       size += chunk.data.size();
     } else if (chunk.name == "PLTE") {

@@ -42,7 +42,7 @@ struct Input {
 // if there are no files, or if they could be of several formats.
 Input find_input(std::span<const Location> locations, const std::string& format = {});
 
-// Throws Error for a format that only the host reads.
+// A folder may be taken as `find_input` saw it. Throws Error for a format that only the host reads.
 Dataset open(const Input& input, const OpenOptions& options = {});
 
 // Reads the columns that `options.schema` names as it says. Their sources are no views.

@@ -62,7 +62,11 @@ class Source {
     uint64_t grouping = 0;
     // Whether the groups are known not to be sorted by class, so that a small window mixes them.
     bool mixed = false;
+    // Whether they lie in pages that are read whole, and a row has few bytes for each column.
+    bool paged = false;
   };
+  static constexpr uint64_t kPagedBytes = 128;  // That many at most.
+
   struct Grouped {
     const GroupTable* table = nullptr;
     size_t column = 0;

@@ -22,6 +22,8 @@ struct Extent {
   // That of the object's Status, or 0. To read another version is an error.
   uint64_t stamp = 0;
 
+  // The same bytes of that version.
+  [[nodiscard]] Extent in(uint64_t version) const { return {path, offset, size, version}; }
   bool operator==(const Extent&) const = default;
 };
 

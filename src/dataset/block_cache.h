@@ -7,6 +7,8 @@
 namespace headrace {
 
 inline constexpr size_t kBlockCacheBytes = size_t{256} << 20;
+// A table of up to this size fits it, with room to spare.
+inline constexpr size_t kKeptTableBytes = kBlockCacheBytes / 8 * 7;
 
 // The pages and groups of rows that the process has decoded lately, up to 256 MiB of them, and
 // those that are still held. Safe to call from many threads, and after a fork.

@@ -21,7 +21,7 @@ class JoinedRows final : public View {
   }
 
   [[nodiscard]] Traits traits() const override {
-    Traits all;
+    Traits all{.paged = true};
     bool grouped = false;
     __uint128_t bytes = 0;
     for (const SourcePtr& part : parts_) {
@@ -29,7 +29,7 @@ class JoinedRows final : public View {
       all.remote |= traits.remote;
       all.stored |= traits.stored;
       all.packed |= traits.packed;
-
+      all.paged &= traits.paged;
       grouped |= traits.grouping != 0;
       all.grouping = make_key({all.grouping, traits.grouping, static_cast<uint64_t>(part->size())});
       bytes += __uint128_t{traits.row_bytes} * part->size();
@@ -61,7 +61,7 @@ class JoinedRows final : public View {
   }
 
   [[nodiscard]] Cell resolve(int64_t row) const override {
-    const auto part = std::ranges::upper_bound(starts_, row) - starts_.begin() - 1;
+    const size_t part = part_of(row);
     return parts_[part]->resolve(row - starts_[part]);
   }
 
@@ -77,7 +77,26 @@ class JoinedRows final : public View {
     return true;
   }
 
+  [[nodiscard]] bool copy_rows(std::span<const int64_t> rows,
+                               std::span<uint8_t> out) const override {
+    const size_t row_bytes = out.size() / rows.size();
+    std::vector<int64_t> run;
+    for (size_t first = 0; first < rows.size(); first += run.size()) {
+      const size_t part = part_of(rows[first]);
+      run.clear();
+      for (size_t i = first; i < rows.size() && part_of(rows[i]) == part; ++i)
+        run.push_back(rows[i] - starts_[part]);
+      if (!parts_[part]->copy_rows(run, out.subspan(first * row_bytes, run.size() * row_bytes)))
+        return false;
+    }
+    return true;
+  }
+
  private:
+  [[nodiscard]] size_t part_of(int64_t row) const {
+    return std::ranges::upper_bound(starts_, row) - starts_.begin() - 1;
+  }
+
   std::vector<SourcePtr> parts_;
   std::vector<int64_t> starts_;
 };

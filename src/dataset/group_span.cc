@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/known_size.h"
+#include "dataset/block_cache.h"
 
 namespace headrace {
 namespace {
@@ -133,6 +134,9 @@ void GroupSpan::decode(size_t number, bool keep) {
     std::ranges::transform(piece.columns, wanted.begin(), &Source::Grouped::column);
     std::ranges::sort(wanted);
     wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+    // A few rows of a large table do not bring it into the cache.
+    const uint64_t row_bytes = piece.group_bytes / rows_in(*piece.table, piece.group);
+    keep &= row_bytes <= kKeptTableBytes / piece.table->layout().starts.back();
     std::vector<SourcePtr> sources =
         keep ? piece.table->cached(piece.group, wanted) : piece.table->decode(piece.group, wanted);
     for (SourcePtr& source : sources) {

@@ -32,7 +32,8 @@ class GroupSpan {
   // About: what it keeps of all pieces, and what decoding one of them takes.
   [[nodiscard]] uint64_t bytes() const { return bytes_; }
   [[nodiscard]] uint64_t group_bytes(size_t piece) const { return pieces_[piece].group_bytes; }
-  // A failure is kept for the piece's rows. With `keep`, it goes through the cache of blocks.
+  // A failure is kept for the piece's rows. With `keep`, a small table goes through the cache of
+  // blocks.
   void decode(size_t piece, bool keep);
   // Whether `arrange` must follow the last piece, before any value is read. It puts columns of
   // single numbers into the order of the indexes, one by one while each fits the CPU's cache.

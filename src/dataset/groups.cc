@@ -1,10 +1,12 @@
 #include "headrace/groups.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/known_size.h"
 #include "base/tasks.h"
 #include "base/waiting.h"
 #include "dataset/block_cache.h"
@@ -12,6 +14,10 @@
 
 namespace headrace {
 namespace {
+
+bool is_dense(const Source& source, size_t row_bytes) {
+  return source.dense_data() != nullptr && source.value(0, {}).bytes.size() == row_bytes;
+}
 
 class GroupColumn final : public Source {
  public:
@@ -39,19 +45,35 @@ class GroupColumn final : public Source {
     const size_t row_bytes = out.size() / size();
     std::atomic<bool> dense = true;
     const std::vector<int64_t>& starts = layout_.starts;
-    run_tasks(
-        std::ssize(starts) - 1, layout_.remote ? kWaitingThreads : 0, 0, {},
-        [&](int64_t group, TaskState& state) {
-          const SourcePtr source = table_->cached(group, {&column_, 1})[0];
-          if (source->dense_data() == nullptr || source->value(0, {}).bytes.size() != row_bytes) {
-            dense = false;
-            state.stopped = true;
-            return;
-          }
-          std::copy_n(source->dense_data(), source->size() * row_bytes,
-                      &out[starts[group] * row_bytes]);
-        });
+    run_tasks(std::ssize(starts) - 1, layout_.remote ? kWaitingThreads : 0, 0, {},
+              [&](int64_t group, TaskState& state) {
+                const SourcePtr source = table_->cached(group, {&column_, 1})[0];
+                if (!is_dense(*source, row_bytes)) {
+                  dense = false;
+                  state.stopped = true;
+                  return;
+                }
+                std::copy_n(source->dense_data(), source->size() * row_bytes,
+                            &out[starts[group] * row_bytes]);
+              });
     return dense;
+  }
+
+  [[nodiscard]] bool copy_rows(std::span<const int64_t> rows,
+                               std::span<uint8_t> out) const override {
+    // Rows of several groups are better read ahead, with all their columns.
+    const auto [least, most] = std::ranges::minmax(rows);
+    const int64_t group = table_->group_of(least);
+    if (most >= layout_.starts[group + 1]) return false;
+    const SourcePtr source = table_->cached(group, {&column_, 1})[0];
+    const size_t row_bytes = out.size() / rows.size();
+    if (!is_dense(*source, row_bytes)) return false;
+    with_size(row_bytes,
+              [&, from = source->dense_data(), first = layout_.starts[group]](auto bytes) {
+                for (size_t i = 0; i < rows.size(); ++i)
+                  std::memcpy(out.data() + i * bytes, from + (rows[i] - first) * bytes, bytes);
+              });
+    return true;
   }
 
   [[nodiscard]] Value value(int64_t row, ByteView /*fetched*/) const override {

@@ -25,15 +25,17 @@ bool is_folder_format(std::string_view name) {
 // Asks a bucket, side by side, what would else be asked in turn. A web server might answer the
 // listing of a file with all of its bytes.
 void ask_ahead(const native::Catalog& catalog) {
-  const Store& store = catalog.store();
-  const std::array<std::string, 4> paths = {catalog.root(), catalog.version_folder(),
-                                            catalog.root(), catalog.manifest_path(1)};
   if (!catalog.root().starts_with("s3://")) return;
-  run_tasks(paths.size(), kWaitingThreads, 0, {}, [&](int64_t i, TaskState& /*state*/) {
+  const std::array<std::string, 2> folders = {catalog.root(), catalog.version_folder()};
+  const std::array<std::string, 2> files = {catalog.root(), catalog.manifest_path(1)};
+  run_tasks(4, kWaitingThreads, 0, {}, [&](int64_t i, TaskState& /*state*/) {
+    const bool lists = i < std::ssize(folders);
     try {
-      i < 2 ? static_cast<void>(store.list(paths[i])) : static_cast<void>(store.status(paths[i]));
+      if (lists) static_cast<void>(catalog.store().list(folders[i]));
+      if (!lists) static_cast<void>(catalog.store().status(files[i - std::ssize(folders)]));
     } catch (const StoreError& error) {
-      if (error.kind() == ErrorKind::kIo) throw;
+      // Only a listing's reply has a body that names the cause.
+      if (lists && error.kind() == ErrorKind::kIo) throw;
     }
   });
 }

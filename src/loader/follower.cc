@@ -8,7 +8,6 @@
 
 #include "base/fail.h"
 #include "base/numbers.h"
-#include "headrace/decoder.h"
 
 namespace headrace {
 namespace {

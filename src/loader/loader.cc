@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/machine.h"
+#include "dataset/regrouping.h"
 #include "loader/pass.h"
 #include "loader/rehearsal.h"
 #include "loader/shared.h"
@@ -23,14 +24,18 @@ int checked_threads(int threads) {
   return threads > 0 ? threads : default_threads();
 }
 
+Dataset what_is_read(const Dataset& whole, const LoaderOptions& options) {
+  const Dataset columns = options.columns.empty() ? whole : whole.select(options.columns);
+  return is_large_table(whole) && blocks_for(whole, options.order) ? in_groups(columns) : columns;
+}
+
 }  // namespace
 
 int default_threads() { return usable_cores(); }
 
 Loader::Shared::Shared(Dataset given_dataset, LoaderOptions given_options)
     : whole_dataset(std::move(given_dataset)),
-      dataset(given_options.columns.empty() ? whole_dataset
-                                            : whole_dataset.select(given_options.columns)),
+      dataset(what_is_read(whole_dataset, given_options)),
       options(std::move(given_options)),
       group_starts(dataset.heaviest().source->group_starts()),
       sampler(dataset.size(), options.order, whole_dataset.heaviest().source->group_starts()),

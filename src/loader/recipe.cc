@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/fail.h"
-#include "headrace/decoder.h"
 
 namespace headrace {
 namespace {

@@ -31,11 +31,12 @@ uint64_t memory_for(const Loader::Shared& shared, const std::optional<Blocks>& b
                   static_cast<uint64_t>(std::min(bytes, static_cast<double>(usable_memory()) / 4)));
 }
 
-// A table that fits the cache of blocks is decoded once, unless memory is rationed.
-bool keeps_groups(const Loader::Shared& shared) {
+// A table that fits the cache of blocks is decoded once, unless memory is rationed or
+// several processes would each keep it.
+bool keeps_groups(const Loader::Shared& shared, const Steps& steps) {
   const uint64_t rows = std::max<int64_t>(shared.dataset.size(), 1);
-  return shared.options.memory == 0 && !shared.memory_cache &&
-         shared.dataset.traits().row_bytes <= kBlockCacheBytes / 8 * 7 / rows;
+  return shared.options.memory == 0 && !shared.memory_cache && steps.stride == 1 &&
+         shared.dataset.traits().row_bytes <= kKeptTableBytes / rows;
 }
 
 // The rows from an index on, up to the end of a window.
@@ -96,7 +97,7 @@ std::unique_ptr<Supply> supply_for(const Loader::Shared& shared, const Steps& st
                              memory_for(shared, steps.blocks) / stride,
                              reads,
                              steps.batch_size <= reads ? steps.batch_size : 0,
-                             keeps_groups(shared)};
+                             keeps_groups(shared, steps)};
   return std::make_unique<Supply>(shared.dataset, plan, std::max(shared.threads / stride, 1));
 }
 

@@ -5,8 +5,6 @@
 #include <cstring>
 #include <vector>
 
-#include "headrace/decoder.h"
-
 namespace headrace {
 namespace {
 

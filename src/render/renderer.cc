@@ -1,6 +1,5 @@
 #include "render/renderer.h"
 
-#include "headrace/decoder.h"
 #include "render/remapping.h"
 
 #include <cstring>

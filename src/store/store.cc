@@ -17,7 +17,7 @@ namespace {
 
 ByteView Store::read_newest(const Extent& extent, Scratch<uint8_t>& out, Status& version) const {
   version = status(extent.path);
-  return read({extent.path, extent.offset, extent.size, version.stamp}, out);
+  return read(extent.in(version.stamp), out);
 }
 
 void Store::read_many(std::span<const Extent> extents, const Delivery& deliver) const {

@@ -11,6 +11,7 @@
 #include "dataset/sample_reader.h"
 #include "headrace/random.h"
 #include "headrace/writer.h"
+#include "writer/plain_numbers.h"
 #include "writer/transaction.h"
 
 namespace headrace {
@@ -75,16 +76,42 @@ class Converter {
   }
 
  private:
+  // The rows of one shard. Numbers go by the column, and the other columns row by row.
+  struct Part {
+    int64_t begin;
+    int64_t end;
+    std::vector<Bytes> numbers;
+    std::vector<size_t> others = {};
+    std::optional<Dataset> rest = {};  // Of the others, if there are any.
+  };
+
+  [[nodiscard]] Part part_of(int64_t task) const {
+    const int64_t begin = begin_ + task * shard_rows_;
+    const int64_t end = std::min(begin + shard_rows_, end_);
+    Part part{begin, end, plain_numbers(dataset_, begin, end)};
+    std::vector<Column> columns;
+    for (size_t i = 0; i < schema_.size(); ++i) {
+      if (!part.numbers[i].empty()) continue;
+      part.others.push_back(i);
+      columns.push_back(dataset_.columns()[i]);
+    }
+    if (!columns.empty()) part.rest.emplace(std::move(columns));
+    return part;
+  }
+
   // Covers the values that are at hand, and the files that the others lie in. Empty if one of them
   // cannot be looked at.
-  [[nodiscard]] std::optional<uint64_t> sources_of(int64_t begin, int64_t end,
-                                                   const TaskState& state) const try {
+  [[nodiscard]] std::optional<uint64_t> sources_of(const Part& part, const TaskState& state) const
+      try {
     uint64_t hash = settings_;
+    for (const Bytes& numbers : part.numbers) hash = hash64(numbers, hash);
+    if (!part.rest) return hash;
+    const Dataset& rest = *part.rest;
     Extent extent;
     std::vector<SourcePtr> held;
-    for (int64_t row = begin; row < end && !state.stopped; ++row) {
+    for (int64_t row = part.begin; row < part.end && !state.stopped; ++row) {
       bool decoded = false;
-      for (const Column& column : dataset_.columns()) {
+      for (const Column& column : rest.columns()) {
         const Source::Cell cell = column.source->resolve(row);
         extent.stamp = 0;
         if (const Store* store = cell.source->describe(cell.row, extent)) {
@@ -95,7 +122,7 @@ class Converter {
                         make_key({hash, extent.offset, extent.size, status.stamp}));
         } else {
           if (cell.source->grouped().table != nullptr && !std::exchange(decoded, true))
-            held = decode_together(dataset_, row, cell);
+            held = decode_together(rest, row, cell);
           const Value value = cell.source->value(cell.row, {});
           hash = hash64(bytes_of_items(std::span(value.shape.begin(), value.shape.end())),
                         hash64(value.bytes, hash + static_cast<uint64_t>(value.kind)));
@@ -121,45 +148,70 @@ class Converter {
   }
 
   void make_shard(int64_t task, TaskState& state, Converted& result) {
-    const int64_t begin = begin_ + task * shard_rows_;
-    const int64_t end = std::min(begin + shard_rows_, end_);
-    const std::optional<uint64_t> sources = resumes_ ? sources_of(begin, end, state) : std::nullopt;
+    const Part part = part_of(task);
+    const int64_t rows = part.end - part.begin;
+    const std::optional<uint64_t> sources = resumes_ ? sources_of(part, state) : std::nullopt;
     const std::string name =
         transaction_.shard_name(fmt::format("{}-{:016x}", task, sources.value_or(0)));
-    if (const auto entry = sources ? earlier(name, end - begin) : std::nullopt) {
+    if (const auto entry = sources ? earlier(name, rows) : std::nullopt) {
       shards_[task] = *entry;
-      state.done += entry->rows;
+      state.done += rows;
       return;
     }
     catalog_.store().remove(catalog_.shard_path(name));
 
     ShardWriter shard(catalog_, name, schema_);
-    RowScanner scanner(dataset_, begin, end);
+    std::vector<int64_t> gaps;  // The rows that are skipped, and then the end.
+    if (part.rest) {
+      gaps = add_rows(part, *part.rest, shard, state, result);
+    } else {
+      state.done += rows;
+    }
+    if (state.stopped) return;
+    gaps.push_back(part.end);
+    for (size_t i = 0; i < schema_.size(); ++i) {
+      const ByteView numbers = part.numbers[i];
+      const size_t row_bytes = numbers.size() / rows;
+      int64_t first = part.begin;
+      for (size_t k = 0; k < gaps.size() && !numbers.empty(); first = gaps[k++] + 1)
+        shard.add_all(
+            i, numbers.subspan((first - part.begin) * row_bytes, (gaps[k] - first) * row_bytes));
+    }
+    if (shard.rows() > 0) shards_[task] = shard.finish();
+  }
+
+  // Returns the rows that it has skipped.
+  std::vector<int64_t> add_rows(const Part& part, const Dataset& rest, ShardWriter& shard,
+                                TaskState& state, Converted& result) {
+    RowScanner scanner(rest, part.begin, part.end);
     Fitter fitter(options_.write.seek_points);
     Sample sample;
-    std::vector<ImageFacts> facts(schema_.size());
-    for (int64_t row = begin; row < end; ++row, ++state.done) {
-      if (state.stopped) return;
+    std::vector<ImageFacts> facts(part.others.size());
+    std::vector<int64_t> skipped;
+    for (int64_t row = part.begin; row < part.end && !state.stopped; ++row, ++state.done) {
       try {
         naming_row(dataset_, row, [&] {
           sample = scanner.read(row);
-          for (size_t i = 0; i < schema_.size(); ++i) {
+          for (size_t i = 0; i < sample.size(); ++i) {
+            const ColumnSpec& column = schema_[part.others[i]];
             Value& value = sample[i].value;
-            value = options_.reencoding.apply(value, schema_[i].field);
-            fitter.check(schema_[i], value, facts[i]);
+            value = options_.reencoding.apply(value, column.field);
+            fitter.check(column, value, facts[i]);
           }
         });
       } catch (const SampleError& error) {
         if (!options_.skip_errors) {
           throw SampleError(row, error.location(), error.reason(), kSkipAdvice);
         }
+        skipped.push_back(row);
         const std::scoped_lock lock(mutex_);
         result.skipped.push_back(error);
         continue;
       }
-      for (size_t i = 0; i < schema_.size(); ++i) shard.add(i, sample[i].value, facts[i]);
+      for (size_t i = 0; i < sample.size(); ++i)
+        shard.add(part.others[i], sample[i].value, facts[i]);
     }
-    if (shard.rows() > 0) shards_[task] = shard.finish();
+    return skipped;
   }
 
   const Dataset& dataset_;

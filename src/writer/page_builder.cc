@@ -1,5 +1,8 @@
 #include "writer/page_builder.h"
 
+#include <algorithm>
+
+#include "base/arithmetic.h"
 #include "base/hash.h"
 
 namespace headrace::native {
@@ -34,6 +37,17 @@ size_t PageBuilder::add(const Cell& cell) {
   const size_t added = page_.bytes.size() - before + (page_.dense ? 0 : sizeof(uint32_t));
   if (++page_.rows == kPageRows || page_.bytes.size() >= kPageBytes) close_page();
   return added;
+}
+
+void PageBuilder::add_all(ByteView values, size_t row_bytes) {
+  const size_t page_rows = std::min<size_t>(kPageRows, divide_up(kPageBytes, row_bytes));
+  while (!values.empty()) {
+    const size_t rows = std::min(page_rows - page_.rows, values.size() / row_bytes);
+    put_bytes(page_.bytes, values.first(rows * row_bytes));
+    values = values.subspan(rows * row_bytes);
+    page_.rows += rows;
+    if (page_.rows == page_rows) close_page();
+  }
 }
 
 void PageBuilder::add_loosely(const Cell& cell) {

@@ -19,6 +19,8 @@ class PageBuilder {
 
   // Returns the bytes that the cell takes.
   size_t add(const Cell& cell);
+  // The values of some rows of a dense column, end to end, of which none is missing.
+  void add_all(ByteView values, size_t row_bytes);
   std::vector<Page> finish();
 
  private:

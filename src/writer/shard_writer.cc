@@ -104,6 +104,13 @@ void ShardWriter::add(size_t column, const Value& value, const ImageFacts& facts
   if (column + 1 == columns_.size()) ++entry_.rows;
 }
 
+void ShardWriter::add_all(size_t column, ByteView values) {
+  const size_t row_bytes = dense_bytes(columns_[column].field).value_or(1);
+  pages_[column].add_all(values, row_bytes);
+  page_bytes_ += values.size();
+  if (column + 1 == columns_.size()) entry_.rows += static_cast<int64_t>(values.size() / row_bytes);
+}
+
 ShardEntry ShardWriter::finish() {
   Footer footer(columns_.size());
   for (size_t i = 0; i < columns_.size(); ++i) {

@@ -17,6 +17,8 @@ class ShardWriter {
   // Takes a value that a Fitter has passed. Each row gives every column in turn.
   void add(size_t column, const Value& value, const ImageFacts& facts);
 
+  // In place of that, the values of a dense column for many rows, end to end, at any time.
+  void add_all(size_t column, ByteView values);
   [[nodiscard]] int64_t rows() const { return entry_.rows; }
   [[nodiscard]] uint64_t bytes() const { return offset_ + page_bytes_; }
 

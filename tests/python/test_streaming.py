@@ -247,6 +247,13 @@ def test_a_replaced_shard_is_an_error(s3, blobs):
         epoch(dataset, on_error="skip")
 
 
+def test_a_shard_that_is_cut_short_is_an_error_and_never_a_skip(publish, blobs, tmp_path):
+    shard = next(shutil.copytree(blobs, tmp_path / "cut").glob("shards/*"))
+    os.truncate(shard, shard.stat().st_size // 2)
+    with pytest.raises(OSError, match="cut short"):
+        epoch(hr.open(publish(tmp_path / "cut")), on_error="skip")
+
+
 def test_a_proxy_that_drops_range_still_gives_the_right_bytes(s3, blobs):
     url = s3.copy(blobs)
     s3.proxy.rule = lambda request: "no range"

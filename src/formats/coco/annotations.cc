@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "formats/reading/column_builders.h"
-#include "headrace/decoder.h"
 
 namespace headrace {
 namespace {

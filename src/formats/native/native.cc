@@ -37,6 +37,8 @@ class StoredColumn final : public Source {
     }
     traits_.row_bytes =
         static_cast<uint64_t>(std::min<double>(bytes / std::max(rows, 1.0), kMaxReadSize));
+    traits_.paged = spec_.field.kind != Field::Kind::kImage &&
+                    traits_.row_bytes <= kPagedBytes * version_->schema->size();
   }
 
   [[nodiscard]] int64_t size() const override { return version_->commit.rows; }
@@ -46,29 +48,14 @@ class StoredColumn final : public Source {
 
   [[nodiscard]] Traits traits() const override { return traits_; }
 
-  // Remote pages are better read many at a time.
-  [[nodiscard]] bool copy_all(std::span<uint8_t> out) const override {
-    const std::optional<size_t> row_bytes = dense_bytes(spec_.field);
-    if (!row_bytes || traits_.remote) return false;
-    for (int64_t row = 0; row < size();) {
-      const Place place = find(row);
-      if (place.shard == nullptr) return false;
-      const Shard& shard = **place.shard;
-      const int64_t count = std::min(
-          {size() - row, version_->deletions.neighbours(row), shard.entry().rows - place.row});
-      if (!shard.copy_dense(column_, place.row,
-                            out.subspan(row * *row_bytes, count * *row_bytes))) {
-        return false;
-      }
-      row += count;
-    }
-    return true;
-  }
+  [[nodiscard]] bool copy_all(std::span<uint8_t> out) const override { return copy_run(0, out); }
 
   [[nodiscard]] bool copy_rows(std::span<const int64_t> rows,
                                std::span<uint8_t> out) const override {
     const std::optional<size_t> row_bytes = dense_bytes(spec_.field);
     if (!row_bytes || traits_.remote) return false;
+    const auto apart = [](int64_t row, int64_t next) { return next != row + 1; };
+    if (std::ranges::adjacent_find(rows, apart) == rows.end()) return copy_run(rows.front(), out);
     for (size_t first = 0; first < rows.size(); first += kRowsAtOnce) {
       if (!copy_some(rows.subspan(first, std::min(kRowsAtOnce, rows.size() - first)), *row_bytes,
                      out.data() + first * *row_bytes)) {
@@ -140,6 +127,24 @@ class StoredColumn final : public Source {
 
  private:
   static constexpr size_t kRowsAtOnce = 1024;
+
+  // Fills `out` from `row` on. Remote pages are better read many at a time.
+  [[nodiscard]] bool copy_run(int64_t row, std::span<uint8_t> out) const {
+    const std::optional<size_t> row_bytes = dense_bytes(spec_.field);
+    if (!row_bytes || traits_.remote) return false;
+    while (!out.empty()) {
+      const Place place = find(row);
+      if (place.shard == nullptr) return false;
+      const Shard& shard = **place.shard;
+      const int64_t count =
+          std::min({static_cast<int64_t>(out.size() / *row_bytes),
+                    version_->deletions.neighbours(row), shard.entry().rows - place.row});
+      if (!shard.copy_dense(column_, place.row, out.first(count * *row_bytes))) return false;
+      out = out.subspan(count * *row_bytes);
+      row += count;
+    }
+    return true;
+  }
 
   // It finds each page once, since that takes a lock. Then it copies all values in
   // one loop, so that their misses of the CPU's cache overlap.

@@ -64,7 +64,7 @@ class HttpStore final : public Store {
                        Status& version) const override {
     Reply reply = get(extent);
     version = reply.ok() ? status_in(reply, root_.origin) : status(extent.path);
-    return bytes_in(std::move(reply), extent, root_.origin, out);
+    return bytes_in(std::move(reply), extent.in(version.stamp), root_.origin, out);
   }
 
   [[nodiscard]] EntryKind kind_of(const std::string& path) const override {

@@ -27,7 +27,7 @@ class S3Store final : public Store {
                        Status& version) const override {
     Reply reply = get(extent);
     version = reply.ok() ? status_in(reply, bucket_->server()) : status(extent.path);
-    return bytes_in(std::move(reply), extent, bucket_->server(), out);
+    return bytes_in(std::move(reply), extent.in(version.stamp), bucket_->server(), out);
   }
 
   [[nodiscard]] EntryKind kind_of(const std::string& path) const override {

@@ -115,7 +115,7 @@ TEST_P(Jpeg, ScansOutOfOrderGoToLibjpeg) {
   for (int i = 0; i < 60; ++i) {
     std::vector<Bytes> parts = scans_of(make_jpeg({.size = {40, 24}, .progressive = true}, random));
     const auto some = parts.begin() + 1 + random.below(std::ssize(parts) - 1);
-    if (i % 3 == 0) parts.push_back(Bytes(*some));
+    if (i % 3 == 0) parts.emplace_back(*some);
     if (i % 3 == 1) parts.erase(some);
     if (i % 3 == 2) std::swap(parts[1], parts.back());
     Bytes file;

@@ -120,7 +120,7 @@ def test_random_resized_crop_is_a_crop_and_then_pillows_resize():
     )
     ours = transformed(copies(pixels, 40), [T.RandomResizedCrop((48, 64))])
     for image, corners in zip(ours, where, strict=True):
-        box = (*(corners[0, 0] - 1), *corners[-1, -1])
+        box = (*(corners[0, 0] - 1).tolist(), *corners[-1, -1].tolist())
         expected = Image.fromarray(pixels).crop(box).resize((64, 48), Image.BILINEAR)
         assert distance(image, expected) <= 1
 

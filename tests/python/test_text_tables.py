@@ -51,6 +51,7 @@ def delimited(sign):
         "Prices of May\n\n" + CLEAN,
         "Prices of May;;;\n;;;\n" + delimited(";"),
         CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("-", "\N{MINUS SIGN}"),
         CLEAN.replace("\nBo", "\nname,count,price,note\nBo"),
         CLEAN.replace("3,", '"3",').replace("name", '"name"'),
         gzip.compress(CLEAN.encode(), mtime=0),  # The bytes name the test, alike in each process.
@@ -94,6 +95,23 @@ def test_what_is_ambiguous_names_its_cause_and_its_cure(read, text, cause, cure,
     with pytest.raises(ValueError, match=cause):
         read(text)
     assert [tuple(row.values()) for row in read(text, **cure)] == rows
+
+
+@pytest.mark.parametrize("negative", ["(2.5)", "2.5-", "(1 200,5)"])
+def test_an_accountants_negatives_do_not_turn_numbers_into_text(read, negative):
+    text = f"a;b\nx;1\ny;{negative}\nz;{negative}\n"
+    with pytest.raises(ValueError, match=r"on line 3 .* may be a negative"):
+        read(text)
+    assert read(text, schema={"b": hr.Text()})["b"] == ["1", negative, negative]
+    assert read(text.replace(";1\n", ";(a)\n"))["b"] == ["(a)", negative, negative]
+    assert read(text.replace("x;1\n", ""))["b"] == [negative, negative]
+
+
+def test_a_typographic_minus_is_one(read):
+    text = "a;b;c\n-1,5;-9223372036854775808;-x\n-0,25;-3;-\n".replace("-", "\N{MINUS SIGN}")
+    dataset = read(text)
+    assert (dataset["a"].tolist(), dataset["b"].tolist()) == ([-1.5, -0.25], [-(2**63), -3])
+    assert dataset["c"] == ["\N{MINUS SIGN}x", "\N{MINUS SIGN}"]
 
 
 def test_a_row_that_is_cut_off_is_an_error(read):

@@ -15,7 +15,7 @@
 namespace headrace {
 namespace {
 
-constexpr uint64_t kIndexVersion = 3;
+constexpr uint64_t kIndexVersion = 4;
 
 class IndexShelf {
  public:

@@ -11,6 +11,14 @@ namespace headrace {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
+constexpr size_t kLongestNumber = 64;
+constexpr std::string_view kMinusSign = "\xE2\x88\x92";  // U+2212
+
+// The text with a hyphen for its minus sign, if it starts with one.
+std::optional<std::string> with_hyphen(std::string_view text) {
+  if (!text.starts_with(kMinusSign) || text == kMinusSign) return std::nullopt;
+  return std::string("-").append(text.substr(kMinusSign.size()));
+}
 
 std::string_view without_plus(std::string_view text) {
   text = trimmed(text);
@@ -67,8 +75,8 @@ bool is_blank(std::string_view text) {
 }
 
 TextCell::Type type_of_text(std::string_view text, char decimal) {
-  constexpr size_t kLongestNumber = 64;
   text = without_plus(text);
+  if (const auto usual = with_hyphen(text)) return type_of_text(*usual, decimal);
   constexpr size_t kLongestWord = 8;  // "infinity"
   if (text.size() > kLongestNumber || (text.size() > kLongestWord && text[0] > '9'))
     return TextCell::kText;
@@ -89,8 +97,18 @@ TextCell::Type type_of_text(std::string_view text, char decimal) {
   return !grouped && simple ? TextCell::kCommaFloat : TextCell::kGrouped;
 }
 
+bool is_accountants_negative(std::string_view text) {
+  text = trimmed(text);
+  const bool bracketed = text.starts_with('(') && text.ends_with(')');
+  if (text.size() > kLongestNumber || (!bracketed && !text.ends_with('-'))) return false;
+  text.remove_suffix(1);
+  text.remove_prefix(bracketed ? 1 : 0);
+  return plain_form(text, '.') || plain_form(text, ',');
+}
+
 double float_in(std::string_view text, char decimal) {
   text = without_plus(text);
+  if (const auto usual = with_hyphen(text)) return float_in(*usual, decimal);
   if (const std::optional<double> plain = plain_float(text);
       plain && (decimal != ',' || text.find('.') == std::string_view::npos)) {
     return *plain;
@@ -100,6 +118,7 @@ double float_in(std::string_view text, char decimal) {
 
 int64_t whole_in(std::string_view text) {
   text = without_plus(text);
+  if (const auto usual = with_hyphen(text)) return whole_in(*usual);
   if (const std::optional<int64_t> plain = integer_in<int64_t>(text)) return *plain;
   return integer_in<int64_t>(plain_form(text, '\n').value_or("")).value_or(0);
 }

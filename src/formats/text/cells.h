@@ -35,6 +35,8 @@ struct TextCell {
 TextCell::Type type_of_text(std::string_view text, char decimal);
 // Whether that would be kBlank, which is quicker to tell.
 bool is_blank(std::string_view text);
+// Such as "(3.5)" or "3.5-", which are kText, since they may also mean something else.
+bool is_accountants_negative(std::string_view text);
 // kInteger, kFloat, or kText for what is neither in plain form.
 TextCell::Type type_of_number(std::string_view text);
 

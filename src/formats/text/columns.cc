@@ -14,6 +14,7 @@ void TextColumn::add(const TextCell& cell, const std::string& path, int64_t line
   if (cell.type == TextCell::kText) note(first_text);
   starts_with_text |= types == 0 && cell.type == TextCell::kText;
   texts += cell.type == TextCell::kText ? 1 : 0;
+  negatives += cell.type == TextCell::kText && is_accountants_negative(cell.text) ? 1 : 0;
   numbers +=
       (cell.type & (TextCell::kInteger | TextCell::kFloat | TextCell::kCommaFloat)) != 0 ? 1 : 0;
   if (cell.type == TextCell::kGrouped) note(first_grouped);
@@ -33,6 +34,7 @@ void TextColumn::add(const TextColumn& other) {
   bytes += other.bytes;
   numbers += other.numbers;
   texts += other.texts;
+  negatives += other.negatives;
   starts_with_text |= other.starts_with_text;
   filled |= other.filled;
   if (first_text.empty()) first_text = other.first_text;
@@ -42,7 +44,8 @@ void TextColumn::add(const TextColumn& other) {
 void TextColumn::write(Bytes& out) const {
   put_text(out, name);
   put<uint16_t>(out, types);
-  for (const int64_t number : {shortest, longest, static_cast<int64_t>(bytes), numbers, texts})
+  for (const int64_t number :
+       {shortest, longest, static_cast<int64_t>(bytes), numbers, texts, negatives})
     put<int64_t>(out, number);
   put<uint8_t>(out, starts_with_text);
   put<uint8_t>(out, filled);
@@ -56,6 +59,7 @@ TextColumn TextColumn::read(WireReader& in) {
           in.get<int64_t>(),
           in.get<int64_t>(),
           in.get<uint64_t>(),
+          in.get<int64_t>(),
           in.get<int64_t>(),
           in.get<int64_t>(),
           in.get<uint8_t>() != 0,
@@ -94,6 +98,13 @@ Field TextColumn::field(const Field* wanted, bool json) const {
   }
   if (wanted != nullptr && wanted->kind == Kind::kTensor && !first_text.empty()) {
     fail_data("column '{}' cannot be read as {}: it has {}", name, to_string(*wanted), first_text);
+  }
+  if (!json && wanted == nullptr && negatives > 0 && negatives == texts &&
+      (types & (kInteger | kFloat | kCommaFloat | kGrouped)) != 0) {
+    fail_data(
+        "column '{}' holds numbers, but also {}, which may be a negative one; write those as -1, "
+        "or pass schema={{\"{}\": Text()}}",
+        name, first_text, name);
   }
   // Such as a row of units, or a slip of the hand.
   if (!json && wanted == nullptr && texts == 1 && numbers >= (starts_with_text ? 3 : 20)) {

@@ -16,6 +16,7 @@ struct TextColumn {
   uint64_t bytes = 0;
   int64_t numbers = 0;
   int64_t texts = 0;
+  int64_t negatives = 0;  // Of the texts: numbers as accountants write them.
   bool starts_with_text = false;
   bool filled = false;  // Whether a cell is more than empty.
   // For messages: the first cell of kText, and of kGrouped, with its place.

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/fail.h"
+#include "store/kept_file.h"
 
 namespace headrace {
 namespace {
@@ -53,6 +54,7 @@ Worker::Worker(Loader::Shared& shared)
 BatchTimes Worker::run(std::span<Job> jobs, size_t first_index, const Sampler::Epoch& epoch,
                        BatchBuilder& builder, const std::atomic<bool>& cancelled) {
   const double start = now();
+  KeptFile kept;
   builder_ = &builder;
   stacks_.clear();
   index_ = first_index;

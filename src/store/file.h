@@ -1,7 +1,9 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <string>
 #include <utility>
 
 namespace headrace {
@@ -25,5 +27,10 @@ class File {
  private:
   int descriptor_;
 };
+
+// Without O_NONBLOCK, opening a named pipe would wait for ever.
+inline File open_to_read(const std::string& path) {
+  return File(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
 
 }  // namespace headrace

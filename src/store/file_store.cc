@@ -8,16 +8,11 @@
 #include "base/fail.h"
 #include "headrace/random.h"
 #include "headrace/store.h"
-#include "store/file.h"
+#include "store/kept_file.h"
 #include "store/local_upload.h"
 
 namespace headrace {
 namespace {
-
-// Without O_NONBLOCK, opening a named pipe would wait for ever.
-File open_to_read(const std::string& path) {
-  return File(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-}
 
 // The high half also follows the time of change, which no program can set back. A read compares
 // only the low half, since a new link or a new mode changes that time too.
@@ -30,7 +25,8 @@ uint64_t stamp_of_file(const struct stat& status) {
 }
 
 void read_extent(const Extent& extent, Scratch<uint8_t>& out) {
-  const File file = open_to_read(extent.path);
+  KeptFile kept;
+  const File& file = kept.outermost().open(extent.path);
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) fail_system("open", extent.path);
   if (!S_ISREG(status.st_mode)) fail_data("not a regular file");

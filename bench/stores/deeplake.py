@@ -47,7 +47,7 @@ def _share(path: Path, shuffle: bool, worker: int) -> Iterator[bytes]:
     from .with_torch import row_batches
 
     dataset = deeplake.open_read_only(str(path))
-    for rows in row_batches(len(dataset), worker, shuffle):
+    for rows in row_batches(range(len(dataset)), worker, shuffle=shuffle):
         yield from dataset["image"][rows if shuffle else slice(rows[0], rows[-1] + 1)]
 
 
@@ -58,7 +58,7 @@ def batches(path: Path, shuffle: bool) -> Any:
 
 
 def _samples(url: str, work: Work, worker: int, count: int) -> Iterator[tuple[bytes, int]]:
-    from .with_torch import kept_batches
+    from .with_torch import row_batches
 
     keys = {
         name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
@@ -68,7 +68,7 @@ def _samples(url: str, work: Work, worker: int, count: int) -> Iterator[tuple[by
     rows = range(len(dataset))
     if work.kept_labels is not None:
         (rows,) = (dataset["label"][:] < work.kept_labels).nonzero()
-    batches = kept_batches(work, rows, worker, count)
+    batches = row_batches(rows, worker, count, work.batch_size)
     columns = dataset["image"], dataset["label"]
     pending = ([column.get_async(rows) for column in columns] for rows in batches)
     for asked, _ in pairwise(chain(pending, [None])):  # One batch ahead.

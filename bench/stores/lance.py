@@ -47,7 +47,7 @@ def _share(path: Path, shuffle: bool, worker: int) -> Iterator[bytes]:
     from .with_torch import row_batches
 
     dataset = lance.dataset(path)
-    for rows in row_batches(dataset.count_rows(), worker, shuffle):
+    for rows in row_batches(range(dataset.count_rows()), worker, shuffle=shuffle):
         yield from dataset.take(rows)[0].to_pylist()
 
 
@@ -58,13 +58,13 @@ def batches(path: Path, shuffle: bool) -> Any:
 
 
 def _samples(url: str, work: Work, worker: int, count: int) -> Iterator[tuple[bytes, int]]:
-    from .with_torch import kept_batches
+    from .with_torch import row_batches
 
     dataset = lance.dataset(url, storage_options={"aws_endpoint": ENDPOINT, "allow_http": "true"})
     rows = range(dataset.count_rows())
     if work.kept_labels is not None:
         (rows,) = (dataset.to_table(["label"])[0].to_numpy() < work.kept_labels).nonzero()
-    batches = kept_batches(work, rows, worker, count)
+    batches = row_batches(rows, worker, count, work.batch_size)
     with ThreadPoolExecutor(2) as pool:
         for table in pool.map(dataset.take, batches):
             yield from zip(table["image"].to_pylist(), table["label"].to_pylist(), strict=True)

@@ -7,7 +7,7 @@ from typing import Any
 import boto3
 from works import Work, image_files
 
-from .with_torch import Samples, kept_batches, training
+from .with_torch import Samples, row_batches, training
 
 
 def stream(url: str, work: Work, workers: int, original: str) -> Any:
@@ -26,7 +26,7 @@ def stream(url: str, work: Work, workers: int, original: str) -> Any:
             return client.get_object(Bucket=bucket, Key=key)["Body"].read(), label
 
         with ThreadPoolExecutor(10) as pool:
-            for rows in kept_batches(work, range(len(files)), worker, count):
+            for rows in row_batches(range(len(files)), worker, count, work.batch_size):
                 yield from (pool.map if client else map)(read, rows)
 
     return training(work, share, workers)

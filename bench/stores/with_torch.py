@@ -34,21 +34,17 @@ def in_workers(share: Callable[[int], Iterable[bytes]], start: str = "fork") -> 
     return DataLoader(Shares(share), None, num_workers=CORES, multiprocessing_context=start)
 
 
-def row_batches(rows: int, worker: int, shuffle: bool) -> list[list[int]]:
-    generator = torch.Generator().manual_seed(0)
-    order = torch.randperm(rows, generator=generator) if shuffle else torch.arange(rows)
-    return [batch.tolist() for batch in order.split(BATCH_SIZE)[worker::CORES]]
+def row_batches(
+    rows: Any, worker: int, workers: int = CORES, size: int = BATCH_SIZE, shuffle: bool = True
+) -> list[list[int]]:
+    """A worker's share of some row numbers."""
+    order = torch.as_tensor(rows)
+    if shuffle:
+        order = order[torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))]
+    return [batch.tolist() for batch in order.split(size)[worker::workers]]
 
 
 Samples = Iterable[tuple[bytes, int]]
-
-
-def kept_batches(work: Work, rows: Any, worker: int, workers: int) -> list[list[int]]:
-    """A worker's share of some row numbers, shuffled."""
-    order = torch.as_tensor(rows)[
-        torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))
-    ]
-    return [batch.tolist() for batch in order.split(work.batch_size)[worker::workers]]
 
 
 def training_batch(work: Work, samples: Samples) -> tuple[Any, Any] | None:

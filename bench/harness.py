@@ -90,7 +90,7 @@ def parse_options(
     parser.add_argument("--works", nargs="+", choices=works, default=list(works))
     parser.add_argument("--only", nargs="+", metavar="MODULE", help="such as headrace or dali")
     for name, values in axes.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", nargs="+", type=int, default=values)
+        parser.add_argument(f"--{name.replace('_', '-')}", nargs="*", type=int, default=values)
     return parser.parse_args()
 
 

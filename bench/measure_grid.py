@@ -1,5 +1,6 @@
 """Times one loader on some cells of the grid, each from a cold start. run_grid.py starts it."""
 
+import ctypes
 import gc
 import importlib
 import json
@@ -23,6 +24,14 @@ class Model:
         self.network = torchvision.models.resnet18(num_classes=10)
         self.optimizer = torch.optim.SGD(self.network.parameters(), 0.01)
 
+    def warm_up(self, work: Work) -> None:
+        """Whether a step gets its memory anew from the kernel would else depend on what the process
+        has freed before, which changes its time by a third."""
+        trim_threshold, mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(trim_threshold, -1)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
+        self.step(torch.zeros(work.batch_size, 3, work.side, work.side))
+
     def step(self, images: Any) -> None:
         torch.set_num_threads(CORES)
         batch = torch.as_tensor(images.as_array() if hasattr(images, "as_array") else images)
@@ -35,6 +44,8 @@ class Model:
 def measure(store: Any, url: str, cell: dict[str, Any], model: Model | None) -> list[float]:
     """Images/s after the first batch, the seconds before it, those of the whole, and the images."""
     work = Work(**cell["work"])
+    if model:
+        model.warm_up(work)
     sizes, ends, start_up, start = [], [], 0.0, time.perf_counter()
     for images in store.stream(url, work, **cell["setting"]):
         start_up = start_up or time.perf_counter() - start

@@ -26,7 +26,7 @@ def contestants(work: Work) -> list[Contestant]:
         Contestant("PyTorch", "pytorch", "torch", {"workers": counts, "decoder": decoders}),
         Contestant("TorchData", "torchdata", "torch", {"method": ["thread", "process"]}),
         Contestant("DALI", "dali", "dali", {"threads": counts, "fast_idct": [False, True]}),
-        Contestant("FFCV", "ffcv", "ffcv", {"mode": ["jpg"], "workers": counts}),
+        Contestant("FFCV", "ffcv", "ffcv", {"mode": ["jpg"], "workers": [CORES]}),  # Its most.
         Contestant("WebDataset", "webdataset", "torch", {"workers": counts, "decoder": decoders}),
         Contestant(
             "SPDL", "spdl", "torch", {"threads": counts, "decoder": ["ffmpeg", decoders[0]]}

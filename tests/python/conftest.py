@@ -31,7 +31,7 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """A busy machine makes the loader send requests twice, so tests that count them run alone."""
     for item in items:
-        counts = re.search(r"take_payload|proxy\.requests", inspect.getsource(item.function))
+        counts = re.search(r"proxy\.(take_|requests)", inspect.getsource(item.function))
         if counts or item.path.stem in ("test_diagnosis", "test_shutdown"):
             item.add_marker("alone")
 

@@ -239,7 +239,19 @@ class Proxy(Server):
         self.upstream = upstream
         self.rule = lambda request: None
 
+    def take_requests(self):
+        """Those since the last call. A hedge counts as one with the slow request that it copies."""
+        requests, self.requests = self.requests, []
+        kept, by_key = [], {}
+        for each in sorted(requests, key=lambda each: "Headrace-Hedge" in each.headers):
+            first = by_key.setdefault((each.method, each.path, each.headers["Range"]), each)
+            if first is not each and "Headrace-Hedge" in each.headers:
+                first.sent = max(first.sent, each.sent)
+            else:
+                kept.append(each)
+        return kept
+
     def take_payload(self):
         """The bytes of shards and images that were sent since the last call."""
-        requests, self.requests = self.requests, []
+        requests = self.take_requests()
         return sum(each.sent for each in requests if each.path.endswith((".shard", ".jpg")))

@@ -128,7 +128,7 @@ def test_ranks_and_hosts_share_one_scan(tmp_path, s3):
     url = s3.copy(tmp_path / "d")
 
     def scans():
-        requests, s3.proxy.requests = s3.proxy.requests, []
+        requests = s3.proxy.take_requests()
         return sum(each.method == "GET" and each.path.endswith(".tar") for each in requests)
 
     command = python_command(
@@ -136,10 +136,10 @@ def test_ranks_and_hosts_share_one_scan(tmp_path, s3):
     )
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(run, [command] * 4))
-    assert 8 <= scans() <= 12  # A slow request is sent twice. Four scans would be 32.
+    assert scans() == 8
     for expected in (8, 0):
         assert len(hr.open(url, index=f"{s3.url}/index", storage={"cache_size": 0})) == 8
-        assert expected <= scans() <= 1.5 * expected
+        assert scans() == expected
     assert sorted(each.name for each in (tmp_path / "d").iterdir()) == [
         f"{i}.tar" for i in range(8)
     ]

@@ -176,8 +176,9 @@ def test_only_the_wanted_columns_are_read_and_each_group_once(tmp_path, s3, shuf
     options = {"shuffle": shuffle, "shuffle_window": 25_000, "memory": "2MB"}
     batches = list(hr.Loader(dataset, 999, as_tuple=["a"], **options))
     assert np.array_equal(np.sort(np.concatenate([a for (a,) in batches])), np.sort(noise[0]))
-    assert len(s3.proxy.requests) == 40
-    assert sum(each.sent for each in s3.proxy.requests) < 1.02 * noise[0].nbytes
+    requests = s3.proxy.take_requests()
+    assert len(requests) == 40
+    assert sum(each.sent for each in requests) < 1.02 * noise[0].nbytes
 
 
 def test_a_set_ten_times_its_memory_streams_within_it(tmp_path):

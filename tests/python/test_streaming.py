@@ -112,10 +112,17 @@ def test_opening_asks_nothing_twice_and_waits_for_few_replies(s3, folder, tmp_pa
 
     s3.proxy.rule = wait
     assert hr.open(url)[3]["label"] == 0
-    asked = [(each.method, each.path, each.headers["Range"]) for each in s3.proxy.requests]
+    asked = [(each.method, each.path, each.headers["Range"]) for each in s3.proxy.take_requests()]
     assert len(set(asked)) == len(asked)
     # Two to open, one for the end of a shard, and one for the image.
     assert max(rounds) == 3 + packed
+
+
+def test_a_slow_read_is_sent_again_with_a_mark(s3):
+    s3.put("a.txt", b"one\ntwo\n")
+    s3.proxy.rule = lambda request: None if "Headrace-Hedge" in request.headers else "stall"
+    assert hr.open(f"{s3.url}/a.txt")["text"] == ["one", "two"]
+    assert len(s3.proxy.requests) >= 2 * len(s3.proxy.take_requests()) > 0
 
 
 def test_a_look_at_the_first_batch_fetches_few_files(s3, folder):

@@ -83,12 +83,13 @@ Reply HttpClient::send_once(const Request& request) const {
   constexpr double kMinHedgeSeconds = 0.2;
   constexpr double kHedgeFactor = 5;
   const bool reads = request.method == "GET" || request.method == "HEAD";
+  std::optional<Request> hedge;  // Marked, so that a server's log can tell it from a repeated read.
   Tries tries;
-  const auto begin_try = [&] {
+  const auto begin_try = [&](const Request& sent) {
     const ForkGuard guard;
-    tries.running.emplace_back(tries.session.multi(), request, certificates_);
+    tries.running.emplace_back(tries.session.multi(), sent, certificates_);
   };
-  begin_try();
+  begin_try(request);
   const double start = now();
   double hedge_after =
       std::max(kHedgeFactor * usual_seconds_ * weight_of(request), kMinHedgeSeconds);
@@ -119,7 +120,8 @@ Reply HttpClient::send_once(const Request& request) const {
     const double waited = time - (request.expected ? start : moved_at);
     if (reads && waited > hedge_after && tries.running.size() < 3 && take_hedge()) {
       hedge_after = 2.5 * waited;
-      begin_try();
+      if (!hedge) hedge.emplace(request).headers.emplace_back("Headrace-Hedge: 1");
+      begin_try(*hedge);
       continue;
     }
     if (std::chrono::duration<double>(time - checked_at) >= kInterruptPeriod) {
